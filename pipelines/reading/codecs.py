@@ -1,0 +1,60 @@
+"""A pydicom decoding plugin on imagecodecs, which covers every JPEG family without GPL code."""
+
+import imagecodecs
+from pydicom import uid
+from pydicom.pixels import get_decoder
+from pydicom.pixels.decoders.base import DecodeRunner
+
+PLUGIN = "imagecodecs"
+JPEG = (uid.JPEGBaseline8Bit, uid.JPEGExtended12Bit, uid.JPEGLossless, uid.JPEGLosslessSV1)
+JPEG_2000 = (
+    uid.JPEG2000Lossless,
+    uid.JPEG2000,
+    uid.HTJ2KLossless,
+    uid.HTJ2KLosslessRPCL,
+    uid.HTJ2K,
+)
+SYNTAXES = (*JPEG, *JPEG_2000, *uid.JPEGLSTransferSyntaxes)
+LOSSY = (
+    uid.JPEGLSNearLossless,
+    uid.JPEG2000,
+    uid.HTJ2K,
+    uid.JPEGExtended12Bit,
+    uid.JPEGBaseline8Bit,
+)
+LOSSLESS = tuple(syntax for syntax in SYNTAXES if syntax not in LOSSY)
+END_MARKER = b"\xff\xd9"
+
+
+def is_available(syntax: str) -> bool:
+    return syntax in SYNTAXES
+
+
+def decode_frame(encoded: bytes, runner: DecodeRunner) -> bytes:
+    # Decoders fill in what is missing from a cut-off stream, which would read as "no fracture".
+    if END_MARKER not in encoded[-1024:]:
+        raise ValueError("the compressed stream has no end")
+    # A stream that claims more pixels than the header does not fit, and is refused.
+    room = bytearray(int(runner.frame_length(unit="bytes")) * 2)
+    if runner.transfer_syntax in JPEG:
+        stored_as = "RGB" if runner.photometric_interpretation == "RGB" else None
+        frame = imagecodecs.jpeg8_decode(encoded, colorspace=stored_as, out=room)
+    elif runner.transfer_syntax in JPEG_2000:
+        frame = imagecodecs.jpeg2k_decode(encoded, numthreads=2, out=room)
+    else:
+        frame = imagecodecs.jpegls_decode(encoded, out=room)
+    if frame.shape[:2] != (runner.rows, runner.columns):
+        raise ValueError("the compressed image has another size than the header says")
+    if runner.samples_per_pixel == 3:
+        runner.set_option("planar_configuration", 0)
+        if runner.transfer_syntax in JPEG or runner.photometric_interpretation in (
+            "YBR_ICT",
+            "YBR_RCT",
+        ):
+            runner.set_option("photometric_interpretation", "RGB")
+    runner.set_option("bits_allocated", 8 * frame.itemsize)
+    return frame.tobytes()
+
+
+for _syntax in SYNTAXES:
+    get_decoder(_syntax).add_plugin(PLUGIN, (__name__, decode_frame.__name__))

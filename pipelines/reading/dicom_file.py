@@ -1,0 +1,60 @@
+"""Parses DICOM files, within limits and without repeating their contents in warnings."""
+
+import zlib
+from typing import BinaryIO
+
+from pydicom import Dataset, config, dcmread
+from pydicom.filereader import read_dataset, read_preamble
+from pydicom.multival import MultiValue
+from pydicom.uid import UID, DeflatedExplicitVRLittleEndian, ImplicitVRLittleEndian
+
+from pipelines.reading.problems import MAX_FILE_BYTES, TOO_MANY_BYTES, UnreadableError
+
+# Real headers bend the rules, and pydicom's complaints about them quote patient data.
+config.settings.reading_validation_mode = config.IGNORE
+config.settings.writing_validation_mode = config.IGNORE
+
+SIGNATURE_BYTES = 132
+INFLATE_STEP = 2**14
+
+
+def looks_like_dicom(start: bytes) -> bool:
+    """Old archives write no preamble; their files start with the meta or identifying group."""
+    return start[128:132] == b"DICM" or start[:2] in (b"\x02\x00", b"\x08\x00")
+
+
+def parse(file: BinaryIO, *, pixels: bool) -> Dataset:
+    try:
+        _require_bounded_inflation(file)
+        file.seek(0)
+        dataset = dcmread(file, stop_before_pixels=not pixels, force=True)
+        dataset.file_meta.setdefault("TransferSyntaxUID", ImplicitVRLittleEndian)
+    except UnreadableError:
+        raise
+    except Exception as error:  # The parser raises whatever the damage happens to cause.
+        raise UnreadableError("the DICOM file is truncated or damaged") from error
+    return dataset
+
+
+def text(dataset: Dataset, keyword: str) -> str:
+    """An attribute as text; empty where it is absent."""
+    value = dataset.get(keyword)
+    if isinstance(value, MultiValue):
+        value = "\\".join(map(str, value))
+    return "" if value is None else str(value).replace("\0", "").strip()
+
+
+def is_image_class(sop_class: str) -> bool:
+    return "Image Storage" in UID(sop_class).name
+
+
+def _require_bounded_inflation(file: BinaryIO) -> None:
+    read_preamble(file, force=True)
+    meta = read_dataset(file, False, True, stop_when=lambda tag, *_: tag.group != 2)
+    if meta.get("TransferSyntaxUID") != DeflatedExplicitVRLittleEndian:
+        return
+    inflater, size = zlib.decompressobj(-zlib.MAX_WBITS), 0
+    while not inflater.eof and (chunk := file.read(INFLATE_STEP)):
+        size += len(inflater.decompress(chunk))
+        if size > MAX_FILE_BYTES:
+            raise UnreadableError(f"once inflated, {TOO_MANY_BYTES}")

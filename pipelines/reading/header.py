@@ -1,0 +1,70 @@
+"""What a DICOM header claims about its image."""
+
+import re
+from dataclasses import dataclass
+
+from pydicom import Dataset, uid
+
+from pipelines.reading.dicom_file import is_image_class, text
+from pipelines.reading.problems import OutOfScopeError, UnreadableError, UnusableError
+from pipelines.results import Side
+
+RADIOGRAPH_CLASSES = (
+    uid.ComputedRadiographyImageStorage,
+    uid.DigitalXRayImageStorageForPresentation,
+    uid.SecondaryCaptureImageStorage,
+    uid.MultiFrameGrayscaleByteSecondaryCaptureImageStorage,
+    uid.MultiFrameGrayscaleWordSecondaryCaptureImageStorage,
+    uid.MultiFrameTrueColorSecondaryCaptureImageStorage,
+)
+RADIOGRAPH_MODALITIES = ("", "CR", "DX", "DR", "RG", "XR", "OT", "SC")
+MANUFACTURER = "Hairline"
+SIDES = {"L": Side.LEFT, "R": Side.RIGHT}
+
+
+@dataclass(frozen=True)
+class Header:
+    body_part: str = ""
+    view_position: str = ""
+    laterality: Side | None = None
+    side_at_image_right: Side | None = None
+
+    @classmethod
+    def of(cls, dataset: Dataset) -> "Header":
+        coded = [text(item, "CodeMeaning") for item in dataset.get("AnatomicRegionSequence") or ()]
+        return cls(
+            body_part=text(dataset, "BodyPartExamined") or " ".join(coded),
+            view_position=text(dataset, "ViewPosition").upper(),
+            laterality=SIDES.get(text(dataset, "ImageLaterality") or text(dataset, "Laterality")),
+            side_at_image_right=SIDES.get(text(dataset, "PatientOrientation")[:1]),
+        )
+
+
+def is_own_result(dataset: Dataset) -> bool:
+    """An archive may rewrite the equipment's name or the UIDs, but rarely both and the history."""
+    makers = [dataset, *(dataset.get("ContributingEquipmentSequence") or ())]
+    return any(text(maker, "Manufacturer") == MANUFACTURER for maker in makers)
+
+
+def require_radiograph(dataset: Dataset) -> None:
+    sop_class = text(dataset, "SOPClassUID") or text(dataset.file_meta, "MediaStorageSOPClassUID")
+    modality = text(dataset, "Modality").upper()
+    if not sop_class:
+        raise UnreadableError("the DICOM file is truncated or damaged: it names no SOP class")
+    if is_own_result(dataset):
+        raise OutOfScopeError("one of Hairline's own results")
+    if sop_class == uid.DigitalXRayImageStorageForProcessing:
+        raise UnusableError("a DX For Processing image, which is not ready for display")
+    if sop_class not in RADIOGRAPH_CLASSES:
+        known = uid.UID(sop_class).type == "SOP Class"
+        kind = uid.UID(sop_class).name if known else "a private SOP class"
+        raise OutOfScopeError(
+            f"not {'a radiograph' if is_image_class(sop_class) else 'an image'} ({kind})"
+        )
+    if modality not in RADIOGRAPH_MODALITIES:
+        named = (
+            f"modality {modality}" if re.fullmatch("[A-Z]{2,8}", modality) else "another modality"
+        )
+        raise OutOfScopeError(f"not a radiograph ({named})")
+    if (frames := text(dataset, "NumberOfFrames")).isdigit() and int(frames) > 1:
+        raise UnusableError(f"a multi-frame image ({frames} frames)")

@@ -1,0 +1,52 @@
+"""An image as read from any file format."""
+
+import math
+from dataclasses import dataclass, field, replace
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from models.geometry import Pixels, Size, shrink
+from models.margins import Mask
+from models.picture import THUMBNAIL_LONG_SIDE, Picture, for_display
+from pipelines.reading.header import Header
+
+WORKING_LONG_SIDE = 1536
+VISIBLE_TINT = 0.12
+
+
+@dataclass(frozen=True, eq=False)
+class Radiograph:
+    brightness: Pixels
+    """At working size, in no fixed range."""
+    source_size: Size
+    hidden: Mask | None = None
+    colour_share: float = 0
+    header: Header = field(default_factory=Header)
+
+    def inverted(self) -> "Radiograph":
+        return replace(self, brightness=-self.brightness)
+
+    def picture(self) -> Picture:
+        return for_display(self.brightness, self.source_size, self.hidden)
+
+
+def colour_share(values: NDArray[np.generic]) -> float:
+    """The share of the image whose colour is not one even tint, such as that of blue film."""
+    if values.ndim == 2:
+        return 0
+    step = math.ceil(max(values.shape) / THUMBNAIL_LONG_SIDE)
+    colours = values[::step, ::step].reshape(-1, 3).astype(np.float32)
+    grey = colours.mean(axis=1, keepdims=True)
+    tint = colours.mean(axis=0) / max(float(grey.mean()), 1e-6)
+    return float((np.abs(colours - grey * tint).max(axis=1) > VISIBLE_TINT * colours.max()).mean())
+
+
+def to_working_size(values: NDArray[np.generic]) -> Pixels:
+    """Shrink by a whole factor, which OpenCV does fastest, and drop any colour."""
+    factor = math.ceil(max(values.shape[:2]) / WORKING_LONG_SIDE)
+    if values.dtype not in (np.uint8, np.uint16, np.int16):
+        values = values.astype(np.float32)
+    pixels = shrink(values, Size.of(values).scaled(1 / factor))
+    return np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)) if pixels.ndim == 3 else pixels

@@ -1,0 +1,49 @@
+"""The one reader for DICOM, PNG and JPEG."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from pydicom.errors import BytesLengthException
+
+from pipelines.reading.dicom import read_dicom
+from pipelines.reading.dicom_file import SIGNATURE_BYTES, looks_like_dicom
+from pipelines.reading.problems import MAX_FILE_BYTES, TOO_MANY_BYTES, UnreadableError
+from pipelines.reading.radiograph import Radiograph
+from pipelines.reading.raster import read_raster
+
+# pydicom parses an attribute when it is first used, so damage can surface at any step.
+HEADER_DAMAGE = (
+    AttributeError,
+    BytesLengthException,
+    LookupError,
+    NotImplementedError,
+    TypeError,
+    ValueError,
+)
+
+
+def read(path: Path) -> Radiograph:
+    with opened(path) as (file, is_dicom):
+        return read_dicom(file) if is_dicom else read_raster(file)
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[tuple[BinaryIO, bool]]:
+    """Yield the file and whether it is DICOM. The contents decide that, not the name."""
+    try:
+        if not (size := path.stat().st_size):
+            raise UnreadableError("the file is empty")
+        if size > MAX_FILE_BYTES:
+            raise UnreadableError(TOO_MANY_BYTES)
+        with path.open("rb") as file:
+            is_dicom = looks_like_dicom(file.read(SIGNATURE_BYTES))
+            file.seek(0)
+            yield file, is_dicom
+    except OSError as error:
+        raise UnreadableError(
+            f"the file cannot be read: {error.strerror or 'it is damaged'}"
+        ) from error
+    except HEADER_DAMAGE as error:
+        raise UnreadableError("the header is damaged") from error
