@@ -1,0 +1,126 @@
+"""Finds fractures: one pass over the region, then a second look at each candidate."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch.nn.functional import max_pool2d
+
+from models.bundles.bundle import DetectorBundle
+from models.geometry import Box, Geometry, Pixels, Size
+from models.hardware import Hardware
+from models.networks.detector import DetectorMaps, cell_centres
+from models.networks.inputs import local_contrast, padded_view
+from models.networks.runner import Runner
+from models.picture import Picture
+from pipelines.segmenting import Roi
+
+MOST_CANDIDATES = 10
+FEWEST_CANDIDATES = 2
+WORTH_A_LOOK = -2.0
+SAME_FRACTURE_IOU = 0.3
+# Zoom, degrees and mirroring. Each look is cut afresh from the picture, so a zoom gains detail.
+LOOKS = ((1.0, 0, False), (1.0, 180, True), (1.35, 90, False), (1.35, 0, True))
+
+
+@dataclass(frozen=True, eq=False)
+class Look:
+    geometry: Geometry
+    pixels: Pixels
+    peak: tuple[int, int]
+    """The output cell, as (row, column), whose logit is this look's score."""
+    logit: float
+    box: Box
+    inside: Pixels
+    """For each output cell, the probability that it lies inside a fracture's outline."""
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    box: Box
+    """In the picture's pixels."""
+    logit: float
+    looks: tuple[Look, ...] = ()
+
+
+class Detector:
+    def __init__(self, bundle: DetectorBundle, hardware: Hardware) -> None:
+        self.bundle = bundle
+        self.runner = Runner(bundle.network, hardware)
+
+    def detect(
+        self, picture: Picture, roi: Roi, crops: Sequence[Box], scale: float
+    ) -> list[Candidate]:
+        """Strongest first, and never empty."""
+        peaks = [peak for crop in crops for peak in self._first_pass(picture, crop, scale)]
+        on_bone = [peak for peak in peaks if roi.contains(*peak.box.centre)]
+        ranked = _distinct(on_bone or peaks)[:MOST_CANDIDATES]
+        chosen = [
+            c for rank, c in enumerate(ranked) if rank < FEWEST_CANDIDATES or c.logit > WORTH_A_LOOK
+        ]
+        return _distinct([self._second_look(picture, candidate, scale) for candidate in chosen])
+
+    def _first_pass(self, picture: Picture, crop: Box, scale: float) -> list[Candidate]:
+        geometry = padded_view(crop, scale)
+        maps = DetectorMaps.decode(self.runner([local_contrast(geometry.warp(picture.pixels))]))
+        is_peak = maps.centres == max_pool2d(maps.centres, 5, stride=1, padding=2)
+        logits, boxes = maps.centres[is_peak], maps.boxes[is_peak]
+        return [
+            Candidate(geometry.box_back(Box(*boxes[index].tolist())), float(logits[index]))
+            for index in logits.argsort(descending=True, stable=True)[: 4 * MOST_CANDIDATES]
+        ]
+
+    def _second_look(self, picture: Picture, candidate: Candidate, scale: float) -> Candidate:
+        side = self.bundle.manifest.crop_side
+        scale = min(scale, 0.55 * side / candidate.box.long_side)
+        geometries = [
+            Geometry.looking_at(
+                candidate.box.centre, scale * zoom, Size(side, side), degrees, mirrored
+            )
+            for zoom, degrees, mirrored in LOOKS
+        ]
+        crops = [local_contrast(geometry.warp(picture.pixels)) for geometry in geometries]
+        maps = DetectorMaps.decode(self.runner(crops))
+        looks = tuple(
+            _read_look(
+                DetectorMaps(*(part[index] for part in maps)), geometry, crops[index], candidate.box
+            )
+            for index, geometry in enumerate(geometries)
+        )
+        logits = np.array([look.logit for look in looks])
+        box = np.average([look.box for look in looks], axis=0, weights=1 / (1 + np.exp(-logits)))
+        return Candidate(Box(*box.tolist()), float(logits.mean()), looks)
+
+
+def _read_look(maps: DetectorMaps, geometry: Geometry, pixels: Pixels, expected: Box) -> Look:
+    box = geometry.box_forward(expected)
+    reach = torch.tensor([box.width, box.height]).mul(0.35).clamp(min=8)
+    offsets = cell_centres(*maps.centres.shape) - torch.tensor(box.centre)
+    logits = maps.centres.masked_fill((offsets.abs() > reach).any(-1), -torch.inf)
+    row, column = divmod(int(logits.argmax()), logits.shape[1])
+    # Cells near the peak vote on the box, which is steadier than the peak alone.
+    votes = (maps.boxes * (2 * logits).flatten().softmax(0).view(*logits.shape, 1)).sum((0, 1))
+    found = geometry.box_back(Box(*votes.tolist()))
+    return Look(
+        geometry,
+        pixels,
+        (row, column),
+        float(logits[row, column]),
+        found,
+        maps.outlines.sigmoid().numpy(),
+    )
+
+
+def _distinct(candidates: list[Candidate]) -> list[Candidate]:
+    kept: list[Candidate] = []
+    for candidate in sorted(candidates, key=lambda each: -each.logit):
+        if not any(_same_fracture(candidate.box, other.box) for other in kept):
+            kept.append(candidate)
+    return kept
+
+
+def _same_fracture(one: Box, other: Box) -> bool:
+    return one.iou(other) > SAME_FRACTURE_IOU or one.within(other).area > 0.6 * min(
+        one.area, other.area
+    )

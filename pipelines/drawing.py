@@ -1,0 +1,129 @@
+"""Draws the picture that the radiologist sees: heat map and boxes, with the verdict beneath."""
+
+import textwrap
+from itertools import pairwise
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageDraw, ImageFont
+
+from models.geometry import Box, Geometry, Pixels, Size
+from models.picture import Picture
+from pipelines import wording
+from pipelines.results import ImageResult, Verdict
+
+Colours = NDArray[np.uint8]
+
+LEAST_LONG_SIDE = 1152
+LEAST_WIDTH = 720
+COLOURS = {
+    Verdict.POSITIVE: (255, 235, 60),
+    Verdict.DOUBTFUL: (110, 215, 255),
+    Verdict.NEGATIVE: (255, 255, 255),
+}
+GREY, BLACK = (190, 190, 190), (0, 0, 0)
+COOL, HOT = np.array([[1.3, 0.75, 0.2], [1.55, 0.5, 0.35]], np.float32)
+LINE_WIDTH, DASH = 3, 12
+LEGEND = "Solid box: fracture. Dashed box: possible fracture. Colour: what the model looked at."
+
+
+def draw(picture: Picture, heat: Pixels | None, result: ImageResult) -> Colours:
+    """The radiograph fills the top left, so a source pixel and its place here differ by a scale."""
+    working = Size.of(picture.pixels)
+    size = working.scaled(max(1, LEAST_LONG_SIDE / max(working)))
+    geometry = Geometry.resizing(Box.covering(picture.source_size), size)
+    grey = cv2.resize(
+        (picture.pixels * 255 + 0.5).astype(np.uint8), size, interpolation=cv2.INTER_CUBIC
+    )
+    colours = np.asarray(cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB), np.uint8)
+    if heat is not None:
+        _tint(colours, np.asarray(cv2.resize(heat, size)))
+    radiograph = Image.fromarray(colours)
+    pen = ImageDraw.Draw(radiograph)
+    boxes = [geometry.box_forward(finding.box) for finding in result.reported_findings]
+    taken = list(boxes)
+    for finding, box in zip(result.reported_findings, boxes, strict=True):
+        _draw_box(pen, box, finding.verdict)
+        taken.append(
+            _draw_label(
+                pen, wording.percent(finding.probability), box, finding.verdict, size, taken
+            )
+        )
+    caption = _caption(result, max(size.width, LEAST_WIDTH))
+    page = Image.new("RGB", (caption.width, size.height + caption.height))
+    page.paste(radiograph)
+    page.paste(caption, (0, size.height))
+    return np.asarray(page)
+
+
+def _tint(colours: Colours, heat: Pixels) -> None:
+    """Colour the bone rather than paint over it, so that every grey step stays visible."""
+    warm = heat > 0.15
+    strength = ((heat[warm] - 0.15) / 0.85)[:, np.newaxis]
+    grey = colours[warm] / np.float32(255)
+    tinted = (0.12 + 0.88 * grey) ** (1 / (COOL + (HOT - COOL) * strength))
+    colours[warm] = 255 * (grey + (tinted - grey) * np.minimum(1, 1.6 * strength))
+
+
+def _draw_box(pen: ImageDraw.ImageDraw, box: Box, verdict: Verdict) -> None:
+    corners = box.corners
+    strokes = []
+    for start, end in pairwise([*corners, corners[0]]):
+        # An odd count begins and ends each side with a dash, which keeps the corners.
+        pieces = (
+            max(3, int(np.linalg.norm(end - start) // DASH) | 1)
+            if verdict is Verdict.DOUBTFUL
+            else 1
+        )
+        strokes += list(pairwise(np.linspace(start, end, pieces + 1) - 0.5))[::2]
+    for colour, width in ((BLACK, LINE_WIDTH + 2), (COLOURS[verdict], LINE_WIDTH)):
+        for start, end in strokes:
+            pen.line([*start.round(), *end.round()], colour, width)
+
+
+def _draw_label(
+    pen: ImageDraw.ImageDraw, label: str, box: Box, verdict: Verdict, size: Size, taken: list[Box]
+) -> Box:
+    font = ImageFont.load_default(max(size) // 44)
+    *_, width, height = font.getbbox(label)
+    gap = 3 * LINE_WIDTH
+    corners = [
+        (box.x0, box.y0 - gap - height),
+        (box.x1 + gap, box.y0),
+        (box.x0 - gap - width, box.y0),
+        (box.x0, box.y1 + gap),
+    ]
+    spot = min(
+        (Box(x, y, x + width, y + height) for x, y in corners),
+        key=lambda spot: round(
+            sum(spot.within(other).area for other in taken) - spot.within(Box.covering(size)).area
+        ),
+    )
+    pen.text(spot[:2], label, COLOURS[verdict], font, stroke_width=2, stroke_fill=BLACK)
+    return spot
+
+
+def _caption(result: ImageResult, width: int) -> Image.Image:
+    unit = width // 48
+    view = wording.describe_view(result)
+    paragraphs = [
+        (wording.describe_image(result), 1.7, COLOURS[result.verdict or Verdict.NEGATIVE]),
+        (view[:1].upper() + view[1:], 1.2, COLOURS[Verdict.NEGATIVE]),
+        *((note, 1.2, COLOURS[Verdict.NEGATIVE]) for note in result.notes),
+        (LEGEND if result.reported_findings else wording.NOT_LOOKED_FOR, 1.0, GREY),
+        (f"Hairline. {wording.DISCLAIMER}", 1.0, GREY),
+    ]
+    lines = [
+        (line, round(unit * scale), colour)
+        for paragraph, scale, colour in paragraphs
+        for line in textwrap.wrap(paragraph, int(88 / scale))
+    ]
+    caption = Image.new(
+        "RGB", (width, unit + sum(height * 4 // 3 for _, height, _ in lines)), (24, 24, 24)
+    )
+    pen, top = ImageDraw.Draw(caption), unit // 2
+    for line, height, colour in lines:
+        pen.text((unit, top), line, colour, ImageFont.load_default(height))
+        top += height * 4 // 3
+    return caption

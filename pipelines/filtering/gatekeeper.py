@@ -1,0 +1,67 @@
+"""Decides whether an image is analysed."""
+
+from dataclasses import dataclass
+
+from models.networks.views import Subject
+from models.picture import Picture
+from pipelines.filtering.claims import disagreements, named_out_of_scope, named_region
+from pipelines.filtering.quality import require_content, require_fair_exposure
+from pipelines.filtering.view import View, ViewClassifier
+from pipelines.reading.header import Header
+from pipelines.reading.problems import OutOfScopeError, UnusableError
+from pipelines.reading.radiograph import Radiograph
+
+MOST_COLOUR_SHARE = 0.1
+LIKELY, SURE = 0.5, 0.9
+REASONS = {
+    Subject.CHEST: "it shows the chest",
+    Subject.SPINE: "it shows the spine",
+    Subject.SKULL: "it shows the skull",
+    Subject.NO_RADIOGRAPH: "it does not look like a radiograph",
+}
+UNFAMILIAR = "it is unlike the limb, hip and shoulder radiographs that the models know"
+INVERTED = "The image came with black and white swapped, and was analysed the right way round."
+
+
+@dataclass(frozen=True, eq=False)
+class Admitted:
+    picture: Picture
+    view: View
+    notes: tuple[str, ...]
+
+
+def admit(radiograph: Radiograph, classifier: ViewClassifier) -> Admitted:
+    """Raises `OutOfScopeError` or `UnusableError`, with the reason."""
+    if radiograph.colour_share > MOST_COLOUR_SHARE:
+        raise OutOfScopeError("a colour picture, not a radiograph")
+    picture, notes = radiograph.picture(), []
+    require_content(picture)
+    view = classifier.classify(picture)
+    if view.inverted:
+        restored = radiograph.inverted().picture()
+        if not (second_view := classifier.classify(restored)).inverted:
+            picture, view, notes = restored, second_view, [INVERTED]
+    _require_limb(view, radiograph.header, classifier)
+    require_content(picture)
+    require_fair_exposure(picture)
+    return Admitted(picture, view, (*notes, *disagreements(radiograph.header, view)))
+
+
+def _require_limb(view: View, header: Header, classifier: ViewClassifier) -> None:
+    limits = classifier.bundle.manifest
+    surely_limb = view.limb_probability > SURE and view.strangeness < limits.usual_strangeness
+    if (named := named_out_of_scope(header)) and not surely_limb:
+        raise OutOfScopeError(f"the header names {named}")
+    if view.subject is not Subject.LIMB:
+        # Skipping a limb must never let its study read as negative, so doubt keeps it in scope.
+        if region := named_region(header):
+            raise UnusableError(f"{REASONS[view.subject]}, although the header names the {region}")
+        raise (OutOfScopeError if view.limb_probability < 1 - SURE else UnusableError)(
+            REASONS[view.subject]
+        )
+    if (
+        view.limb_probability < LIKELY
+        or view.strangeness > limits.most_strangeness
+        or view.inverted
+    ):
+        raise UnusableError(UNFAMILIAR)

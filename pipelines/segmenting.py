@@ -1,0 +1,101 @@
+"""Finds bone and implant, and from them the region in which fractures are looked for."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from models.bundles.bundle import RoiBundle
+from models.geometry import Box, Geometry, Pixels, Size
+from models.hardware import Hardware
+from models.margins import Mask
+from models.networks.inputs import local_contrast, padded_view
+from models.networks.runner import Runner
+from models.picture import Picture
+
+# A fracture outside the region is lost, so the mask is cut low and then grown.
+FAINT_BONE = 0.15
+MARGIN_SHARE = 0.04
+LEAST_BONE_SHARE = 0.01
+SPECK_SHARE = 0.02
+HALVES_OVERLAP = 0.08
+
+
+def working_scale(picture: Picture, long_side: int, zoom: float) -> float:
+    """Bring a close-up most of the way back to the scale that the networks saw most often."""
+    return float(long_side / picture.field.long_side / zoom**0.7)
+
+
+@dataclass(frozen=True, eq=False)
+class Segmentation:
+    layers: Pixels
+    """Probabilities as (row, column, layer), in the order of `roi.LAYERS`."""
+    geometry: Geometry
+    """From the picture to `layers`."""
+
+    def on_picture(self, size: Size) -> Pixels:
+        return self.geometry.inverted(size).warp(self.layers, cv2.BORDER_CONSTANT, cv2.INTER_LINEAR)
+
+
+@dataclass(frozen=True, eq=False)
+class Roi:
+    box: Box
+    near_bone: Mask
+    geometry: Geometry
+
+    def contains(self, x: float, y: float) -> bool:
+        column, row = np.floor(self.geometry.forward((x, y))).astype(int)
+        rows, columns = self.near_bone.shape
+        return (
+            self.box.contains(x, y)
+            and 0 <= row < rows
+            and 0 <= column < columns
+            and bool(self.near_bone[row, column])
+        )
+
+    def halves(self) -> list[Box]:
+        reach = (0.5 + HALVES_OVERLAP) * self.box.width
+        return [
+            self.box._replace(x1=self.box.x0 + reach),
+            self.box._replace(x0=self.box.x1 - reach),
+        ]
+
+
+class Segmenter:
+    def __init__(self, bundle: RoiBundle, hardware: Hardware) -> None:
+        self.bundle = bundle
+        self._run = Runner(bundle.network, hardware)
+
+    def segment(self, picture: Picture, zoom: float) -> Segmentation:
+        view = padded_view(
+            picture.field, working_scale(picture, self.bundle.manifest.long_side, zoom)
+        )
+        pixels = local_contrast(view.warp(picture.pixels, cv2.BORDER_CONSTANT))
+        layers = self._run([pixels])[0].sigmoid().permute(1, 2, 0).contiguous().numpy()
+        return Segmentation(
+            layers, view.then(Geometry.resizing(Box.covering(view.size), Size.of(layers)))
+        )
+
+
+def region_of_interest(picture: Picture, segmentation: Segmentation) -> Roi:
+    """All the bones, of every view in the picture. Where too little is found, the whole field."""
+    bone = (segmentation.layers[..., 0] > FAINT_BONE).astype(np.uint8)
+    geometry = segmentation.geometry
+    field = geometry.box_forward(picture.field)
+    if bone.sum() < LEAST_BONE_SHARE * field.area:
+        return Roi(picture.field, np.ones_like(bone, bool), geometry)
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(bone)
+    areas = stats[:, cv2.CC_STAT_AREA]
+    # Markers and letters come out as specks.
+    elsewhere = (areas < SPECK_SHARE * bone.sum())[labels] | (bone == 0)
+    near_bone = (
+        cv2.distanceTransform(elsewhere.astype(np.uint8), cv2.DIST_L2, 3)
+        <= MARGIN_SHARE * field.long_side
+    )
+    x, y, width, height = cv2.boundingRect(near_bone.astype(np.uint8))
+    box = geometry.box_back(Box(x, y, x + width, y + height)).within(picture.field)
+    return (
+        Roi(box, near_bone, geometry)
+        if box.area
+        else Roi(picture.field, np.ones_like(near_bone), geometry)
+    )

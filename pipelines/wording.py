@@ -1,0 +1,58 @@
+"""The sentences of the results, so that report, capture and terminal say the same."""
+
+from models.anatomy import Region
+from pipelines.conclusion import Conclusion, Part
+from pipelines.results import Finding, ImageResult, Side, Verdict
+
+DISCLAIMER = "Research software, not a cleared medical device."
+NOT_LOOKED_FOR = "Not looked for: dislocations, ribs, spine, skull."
+VERDICTS = {
+    Verdict.POSITIVE: "Fracture",
+    Verdict.DOUBTFUL: "Possible fracture",
+    Verdict.NEGATIVE: "No fracture found",
+}
+CONCLUSIONS = {Conclusion(verdict): words for verdict, words in VERDICTS.items()} | {
+    Conclusion.INCOMPLETE: "Incomplete",
+    Conclusion.NOT_ANALYSED: "Not analysed",
+}
+
+
+def percent(probability: float) -> str:
+    """Never 0% or 100%: no model is that sure."""
+    return f"{min(99, max(1, round(probability * 100)))}%"
+
+
+def place(region: Region | None, side: Side | None) -> str:
+    if side in (Side.IMAGE_LEFT, Side.IMAGE_RIGHT):
+        return f"{region} ({side})"
+    return " ".join(filter(None, (side, region)))
+
+
+def describe_view(result: ImageResult) -> str:
+    flags = {
+        "cast": result.cast,
+        "hip stem": result.hip_stem,
+        "hardware": result.hardware and not result.hip_stem,
+    }
+    present = [name for name, flag in flags.items() if flag]
+    return ", ".join(
+        filter(None, (place(result.region, result.laterality), result.projection, *present))
+    )
+
+
+def describe_finding(finding: Finding, result: ImageResult) -> str:
+    side = f", {finding.side}" if finding.side != result.laterality else ""
+    return f"{VERDICTS[finding.verdict]} {percent(finding.probability)}{side}"
+
+
+def describe_image(result: ImageResult) -> str:
+    if result.verdict is None:
+        return f"Not analysed: {result.reason}."
+    findings = [describe_finding(finding, result) for finding in result.reported_findings]
+    return "; ".join(findings or [VERDICTS[result.verdict]]) + "."
+
+
+def describe_part(part: Part) -> str:
+    views = "1 view" if part.views == 1 else f"{part.views} views"
+    name = place(part.region, part.side).capitalize() or "Radiographs"
+    return f"{name}: {VERDICTS[part.verdict].lower()} ({views})."
