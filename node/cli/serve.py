@@ -1,0 +1,39 @@
+import signal
+import threading
+from collections.abc import Callable
+
+from node.cli.terminal import Config
+
+
+def serve(config: Config) -> None:
+    """Run the whole node until SIGTERM or Ctrl-C."""
+    stopped = _stop_signal()
+
+    from node.configuration.loading import load_settings
+    from node.serving import running_node
+
+    with running_node(load_settings(config)) as node:
+        _wait(stopped, node.supervisor.is_ready)
+
+
+def worker(config: Config) -> None:
+    """Run one more worker until SIGTERM or Ctrl-C."""
+    stopped = _stop_signal()
+
+    from node.configuration.loading import load_settings
+    from node.serving import running_worker
+
+    with running_worker(load_settings(config)) as supervisor:
+        _wait(stopped, supervisor.is_ready)
+
+
+def _stop_signal() -> threading.Event:
+    stopped = threading.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: stopped.set())
+    return stopped
+
+
+def _wait(stopped: threading.Event, raise_if_worker_cannot_start: Callable[[], object]) -> None:
+    while not stopped.wait(0.2):
+        raise_if_worker_cannot_start()

@@ -1,0 +1,29 @@
+"""What the node's incoming and outgoing associations have in common."""
+
+import socket
+
+from pynetdicom import AE, _config
+from pynetdicom.events import Event
+
+CONNECT_SECONDS = 10
+ANSWER_SECONDS = 60
+PDU_BYTES = 2**20
+
+# Both would format every message, patient data included, for a log that is switched off.
+_config.LOG_HANDLER_LEVEL = "none"
+_config.LOG_REQUEST_IDENTIFIERS = False
+
+
+def application_entity(ae_title: str) -> AE:
+    entity = AE(ae_title)
+    entity.connection_timeout = entity.acse_timeout = CONNECT_SECONDS
+    entity.dimse_timeout = entity.network_timeout = ANSWER_SECONDS
+    entity.maximum_pdu_size = PDU_BYTES
+    return entity
+
+
+def tune_socket(event: Event) -> None:
+    """Nagle's algorithm adds 40 ms to a message, and pynetdicom would wait for ever on half one."""
+    if event.assoc.dul.socket and (connection := event.assoc.dul.socket.socket):
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        connection.settimeout(ANSWER_SECONDS)

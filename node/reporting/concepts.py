@@ -1,0 +1,33 @@
+"""The coded concepts of the report that pydicom's dictionary lacks, or that depend on a result."""
+
+from pydicom.sr.codedict import codes
+from pydicom.sr.coding import Code
+
+from models.anatomy import Region
+from pipelines.results import Side
+
+FRACTURE = Code("125605004", "SCT", "Fracture of bone")
+FINDING_ABSENT = Code("373572006", "SCT", "Clinical finding absent")
+RADIOGRAPHY = Code("43468-8", "LN", "XR unspecified body region")
+QUALITATIVE_EVALUATIONS = Code("C0034375", "UMLS", "Qualitative Evaluations")
+TEXT_REPORT = Code("18748-4", "LN", "Diagnostic imaging report")
+BOUNDED_BY = Code("75958009", "SCT", "Bounded by")
+PERCENT = Code("%", "UCUM", "percent")
+
+SIDES = {Side.LEFT: codes.SCT.Left, Side.RIGHT: codes.SCT.Right}
+SITES = {
+    Region.SHOULDER: codes.SCT.Shoulder,
+    Region.HUMERUS: codes.SCT.UpperArm,
+    Region.ELBOW: codes.SCT.ElbowJoint,
+    Region.FOREARM: codes.SCT.Forearm,
+    Region.WRIST: codes.SCT.WristJoint,
+    Region.HAND: codes.SCT.Hand,
+    Region.FINGER: codes.SCT.Finger,
+    Region.PELVIS: codes.SCT.Pelvis,
+    Region.HIP: codes.SCT.Hip,
+    Region.FEMUR: codes.SCT.Thigh,
+    Region.KNEE: codes.SCT.Knee,
+    Region.LOWER_LEG: codes.SCT.LowerLeg,
+    Region.ANKLE: codes.SCT.AnkleJoint,
+    Region.FOOT: codes.SCT.Foot,
+}

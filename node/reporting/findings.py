@@ -1,0 +1,49 @@
+"""A finding as a TID 1410 measurement group."""
+
+import numpy as np
+from highdicom import sr
+from pydicom import Dataset
+from pydicom.sr.codedict import codes
+from pydicom.uid import generate_uid
+
+from node.reporting import concepts
+from node.reporting.edition import Edition, View
+from node.reporting.identity import VERSION
+from pipelines import wording
+from pipelines.reading.dicom_file import text
+from pipelines.reading.header import MANUFACTURER
+from pipelines.results import Finding
+
+
+def finding_group(edition: Edition, view: View, finding: Finding, number: int) -> Dataset:
+    corners = finding.box.corners
+    source = sr.SourceImageForRegion(
+        text(view.header, "SOPClassUID"), text(view.header, "SOPInstanceUID")
+    )
+    algorithm = sr.AlgorithmIdentification(
+        MANUFACTURER, VERSION, parameters=list(view.result.bundles)
+    )
+    certainty = sr.Measurement(
+        codes.DCM.CertaintyOfFinding,
+        int(wording.percent(finding.probability).removesuffix("%")),
+        concepts.PERCENT,
+    )
+    label = f"{wording.VERDICTS[finding.verdict]} {edition.number(view)}.{number}"
+    group = sr.PlanarROIMeasurementsAndQualitativeEvaluations(
+        tracking_identifier=sr.TrackingIdentifier(generate_uid(None), label),
+        referenced_region=sr.ImageRegion("POLYLINE", np.vstack([corners, corners[:1]]), source),
+        finding_type=concepts.FRACTURE,
+        finding_sites=_sites(view, finding),
+        geometric_purpose=concepts.BOUNDED_BY,
+        algorithm_id=algorithm,
+        measurements=[certainty],
+    )[0]
+    group.ObservationUID = generate_uid(None)
+    return group
+
+
+def _sites(view: View, finding: Finding) -> list[sr.FindingSite] | None:
+    if view.result.region is None:
+        return None
+    side = concepts.SIDES.get(finding.side) if finding.side else None
+    return [sr.FindingSite(concepts.SITES[view.result.region], side)]

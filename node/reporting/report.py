@@ -1,0 +1,103 @@
+"""The study's TID 1500 Structured Report.
+
+Only findings are measurement groups: OHIF draws no box at all if any group lacks a region.
+"""
+
+from collections.abc import Iterable
+
+from highdicom import sr
+from pydicom import Dataset
+from pydicom.sr.codedict import codes
+from pydicom.sr.coding import Code
+from pydicom.uid import ComprehensiveSRStorage, generate_uid
+
+from node.reporting import concepts
+from node.reporting.capture import FIRST_SERIES_NUMBER
+from node.reporting.edition import Edition
+from node.reporting.evaluations import evaluations, image_item
+from node.reporting.findings import finding_group
+from node.reporting.identity import device_uid, reference, stamp
+from pipelines.reading.header import MANUFACTURER
+
+REQUEST_ATTRIBUTES = (
+    "ReferencedStudySequence",
+    "AccessionNumber",
+    "PlacerOrderNumberImagingServiceRequest",
+    "FillerOrderNumberImagingServiceRequest",
+    "RequestedProcedureID",
+    "RequestedProcedureDescription",
+    "RequestedProcedureCodeSequence",
+)
+
+
+def build_report(edition: Edition) -> Dataset:
+    report = sr.ComprehensiveSR(
+        evidence=[reference(view.header) for view in edition.views],
+        content=_content(edition),
+        series_instance_uid=generate_uid(None),
+        series_number=FIRST_SERIES_NUMBER + 2 * edition.version,
+        series_description=edition.series_description("report"),
+        sop_instance_uid=generate_uid(None),
+        instance_number=1,
+        manufacturer=MANUFACTURER,
+        is_complete=True,
+        requested_procedures=_requests(edition.newest_header) or None,
+        previous_versions=_previous_versions(edition),
+    )
+    stamp(report, edition)
+    return report
+
+
+def _content(edition: Edition) -> sr.ContentItem:
+    groups = [
+        finding_group(edition, view, finding, number)
+        for view in edition.views
+        for number, finding in enumerate(view.result.reported_findings, start=1)
+    ]
+    device = sr.DeviceObserverIdentifyingAttributes(device_uid(edition.ae_title), name=MANUFACTURER)
+    images = [image_item(view, codes.SCT.Source, "CONTAINS") for view in edition.views]
+    # Under the usual title, OHIF shows a report that has no box as an empty page.
+    title = codes.DCM.ImagingMeasurementReport if groups else concepts.TEXT_REPORT
+    root = sr.ContainerContentItem(title, is_content_continuous=False, template_id="1500")
+    root.ContentSequence = sr.ContentSequence(
+        [
+            *sr.LanguageOfContentItemAndDescendants(sr.templates.DEFAULT_LANGUAGE),
+            *sr.ObserverContext(codes.DCM.Device, device),
+            sr.CodeContentItem(
+                codes.DCM.ProcedureReported, concepts.RADIOGRAPHY, "HAS CONCEPT MOD"
+            ),
+            _container(codes.DCM.ImageLibrary, [_container(codes.DCM.ImageLibraryGroup, images)]),
+            *([_container(codes.DCM.ImagingMeasurements, groups)] if groups else []),
+            _container(concepts.QUALITATIVE_EVALUATIONS, evaluations(edition)),
+        ]
+    )
+    return root
+
+
+def _container(name: Code, items: Iterable[Dataset]) -> sr.ContentItem:
+    container = sr.ContainerContentItem(
+        name, is_content_continuous=False, relationship_type="CONTAINS"
+    )
+    container.ContentSequence = sr.ContentSequence(list(items))
+    return container
+
+
+def _requests(source: Dataset) -> list[Dataset]:
+    requests = []
+    for attributes in source.get("RequestAttributesSequence") or ():
+        request = Dataset()
+        request.StudyInstanceUID = source.StudyInstanceUID
+        for keyword in REQUEST_ATTRIBUTES:
+            setattr(request, keyword, attributes.get(keyword) or source.get(keyword))
+        requests.append(request)
+    return requests
+
+
+def _previous_versions(edition: Edition) -> list[Dataset] | None:
+    if edition.predecessor is None:
+        return None
+    previous = reference(edition.newest_header)
+    previous.SOPClassUID = ComprehensiveSRStorage
+    previous.SeriesInstanceUID = edition.predecessor.series_uid
+    previous.SOPInstanceUID = edition.predecessor.sop_uid
+    return [previous]

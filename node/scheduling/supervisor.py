@@ -1,0 +1,101 @@
+"""Keeps one worker process alive. The process that supervises never imports torch."""
+
+import logging
+import multiprocessing
+import os
+import threading
+from contextlib import suppress
+from multiprocessing.connection import Connection, wait
+from multiprocessing.process import BaseProcess
+
+from models.errors import InputError
+from node.configuration.settings import Settings
+from node.logs import cause, start_logging
+
+log = logging.getLogger(__name__)
+
+RESTART_SECONDS = 1
+DRAIN_SECONDS = 20
+
+
+class Supervisor(threading.Thread):
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(name="supervisor", daemon=True)
+        self._settings = settings
+        self._stopping = threading.Event()
+        self._starting = threading.Lock()
+        self._process: BaseProcess | None = None
+        self._ready = threading.Event()
+        self._start_up_error: str | None = None
+
+    def is_ready(self) -> bool:
+        """Raises where the first worker could not start: no later one would either."""
+        if self._start_up_error:
+            raise InputError(self._start_up_error)
+        return self._ready.is_set()
+
+    def run(self) -> None:
+        while started := self._launch():
+            process, news = started
+            with news:
+                try:
+                    problem = news.recv()
+                except EOFError:
+                    problem = None
+                else:
+                    if problem is None:
+                        self._ready.set()
+            process.join()
+            if problem and not self._ready.is_set():
+                self._start_up_error = problem
+                return
+            if not self._stopping.wait(RESTART_SECONDS):
+                log.error(
+                    "The worker ended (%s); starting another", problem or f"code {process.exitcode}"
+                )
+
+    def stop(self) -> None:
+        """Let the job in hand finish. One that does not is tried again at the next start."""
+        with self._starting:
+            self._stopping.set()
+        if self._process:
+            self._process.terminate()
+            self.join(DRAIN_SECONDS)
+            self._process.kill()
+        self.join()
+
+    def _launch(self) -> tuple[BaseProcess, Connection] | None:
+        with self._starting:
+            if self._stopping.is_set():
+                return None
+            context = multiprocessing.get_context("spawn")
+            news, reporter = context.Pipe(duplex=False)
+            self._process = context.Process(
+                target=_work, args=(self._settings, reporter, log.getEffectiveLevel())
+            )
+            with reporter:
+                self._process.start()
+            return self._process, news
+
+
+def _work(settings: Settings, reporter: Connection, log_level: int) -> None:
+    os.setpgid(0, 0)  # Ctrl-C then reaches only the supervisor, which stops things in order.
+    start_logging(log_level)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    try:
+        from node.working.worker import run_worker
+
+        run_worker(settings, on_ready=lambda: reporter.send(None))
+    except Exception as error:  # noqa: BLE001 - the supervisor words it for the admin
+        problem = (
+            str(error) if isinstance(error, InputError) else f"The worker failed: {cause(error)}"
+        )
+        with suppress(BrokenPipeError):
+            reporter.send(problem)
+        raise SystemExit(1) from None
+
+
+def _end_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        wait([parent.sentinel])
+        os._exit(1)

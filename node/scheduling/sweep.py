@@ -1,0 +1,79 @@
+"""Rings for whatever the database says is due, so that a lost message costs only time."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from node.logs import cause
+from node.scheduling.broker import Bell, celery_app, ring
+from node.storage.jobs import due_deliveries, due_images, due_studies
+from node.storage.store import Store
+from node.storage.tables import Study
+
+log = logging.getLogger(__name__)
+
+BUSY_SECONDS = 0.04
+IDLE_SECONDS = 1.0
+
+
+class Sweep(threading.Thread):
+    def __init__(self, store: Store, on_delivery_due: Callable[[str], None]) -> None:
+        super().__init__(name="sweep", daemon=True)
+        self._store = store
+        self._on_delivery_due = on_delivery_due
+        self._app = celery_app(store.settings)
+        self._woken = threading.Event()
+        self._stopping = False
+
+    def wake(self) -> None:
+        self._woken.set()
+
+    def stop(self) -> None:
+        self._stopping = True
+        self.wake()
+        self.join()
+        self._app.close()
+
+    def run(self) -> None:
+        last_problem = None
+        while not self._stopping:
+            self._woken.clear()
+            try:
+                pause, problem = self._sweep(), None
+            except Exception as error:  # noqa: BLE001 - an outage must not end the sweep
+                pause, problem = IDLE_SECONDS, cause(error)
+                if problem != last_problem:
+                    log.error("The database or broker is not answering (%s); work waits", problem)
+            last_problem = problem
+            self._woken.wait(pause)
+
+    def _sweep(self) -> float:
+        with self._store.database.reading() as session:
+            pause = _pause(session)
+            for peer in self._store.settings.peers:
+                if session.scalar(due_deliveries(peer.ae_title)):
+                    self._on_delivery_due(peer.ae_title)
+            due = {
+                Bell.ANALYSE: session.scalar(due_images()),
+                Bell.REPORT: session.scalar(due_studies()),
+            }
+        for bell, job in due.items():
+            if job:
+                ring(self._app, bell)
+        return pause
+
+
+def _pause(session: Session) -> float:
+    """Look often only while a report is about to be built or sent."""
+    soonest = session.scalar(select(func.min(Study.due_at)))
+    if soonest is None:
+        return IDLE_SECONDS
+    if session.scalar(
+        select(Study.id).where(Study.due_at.is_not(None), Study.claim.is_not(None)).limit(1)
+    ):
+        return BUSY_SECONDS
+    return min(max(soonest - time.time(), BUSY_SECONDS), IDLE_SECONDS)

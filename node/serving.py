@@ -1,0 +1,57 @@
+"""Starts and stops the parts of a node, in order."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+
+from node.configuration.settings import Settings
+from node.delivering.courier import Courier
+from node.receiving.listener import Listener
+from node.scheduling.supervisor import Supervisor
+from node.scheduling.sweep import Sweep
+from node.storage.store import Store
+
+log = logging.getLogger(__name__)
+
+LAST_SEND_SECONDS = 5
+
+
+@dataclass(frozen=True)
+class RunningNode:
+    store: Store
+    supervisor: Supervisor
+
+
+@contextmanager
+def running_worker(settings: Settings) -> Iterator[Supervisor]:
+    supervisor = Supervisor(settings)
+    supervisor.start()
+    try:
+        yield supervisor
+    finally:
+        supervisor.stop()
+
+
+@contextmanager
+def running_node(settings: Settings) -> Iterator[RunningNode]:
+    store = Store.open(settings)
+    couriers = {peer.ae_title: Courier(store, peer) for peer in settings.peers}
+    sweep = Sweep(store, on_delivery_due=lambda title: couriers[title].wake())
+    listener = Listener(store, on_change=sweep.wake)
+    with ExitStack() as running:
+        running.callback(store.database.close)
+        for courier in couriers.values():
+            courier.start()
+            running.callback(courier.join, LAST_SEND_SECONDS)
+            running.callback(courier.stop)
+        sweep.start()
+        running.callback(sweep.stop)
+        supervisor = running.enter_context(running_worker(settings))
+        listener.start()
+        running.callback(listener.stop)
+        own = settings.listener
+        log.info("%s is listening on %s:%d", own.ae_title, own.host, own.port)
+        if not settings.peers:
+            log.warning("No peers are listed, so nobody may send")
+        yield RunningNode(store, supervisor)

@@ -1,0 +1,53 @@
+"""The files under `data_dir`. Names are random: nothing from a header becomes a path."""
+
+import os
+import uuid
+from collections.abc import Callable
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import BinaryIO
+
+
+class Spool:
+    def __init__(self, data_dir: Path) -> None:
+        self._root = data_dir / "spool"
+        data_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._root.mkdir(mode=0o700, exist_ok=True)
+        _sync_folder(data_dir)
+
+    def path(self, name: str) -> Path:
+        return self._root / name
+
+    def keep(self, suffix: str, write: Callable[[BinaryIO], object]) -> str:
+        """Write a file that survives a power cut, and return its name.
+
+        No row names the file until this returns, so nobody ever reads half of one.
+        """
+        name = f"{datetime.now(UTC):%Y-%m-%d}/{uuid.uuid4().hex}{suffix}"
+        path = self.path(name)
+        if not path.parent.is_dir():
+            path.parent.mkdir(mode=0o700, exist_ok=True)
+            _sync_folder(self._root)
+        try:
+            with open(
+                path, "xb", opener=lambda target, flags: os.open(target, flags, 0o600)
+            ) as file:
+                write(file)
+                file.flush()
+                os.fsync(file.fileno())
+            _sync_folder(path.parent)
+        except BaseException:
+            self.discard(name)
+            raise
+        return name
+
+    def discard(self, name: str) -> None:
+        self.path(name).unlink(missing_ok=True)
+
+
+def _sync_folder(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -1,0 +1,27 @@
+from dataclasses import dataclass
+from typing import Self
+
+from models.errors import InputError
+from node.configuration.settings import Settings
+from node.storage.database import Database
+from node.storage.spool import Spool
+
+
+@dataclass(frozen=True)
+class Store:
+    """Everything that the node's processes share."""
+
+    settings: Settings
+    database: Database
+    spool: Spool
+
+    @classmethod
+    def open(cls, settings: Settings) -> Self:
+        try:
+            spool, database = Spool(settings.data_dir), Database(settings)
+        except OSError as error:
+            raise InputError(
+                f"data_dir: {settings.data_dir} cannot be written: {error.strerror}."
+            ) from error
+        database.upgrade()
+        return cls(settings, database, spool)
