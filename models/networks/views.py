@@ -20,8 +20,7 @@ class Subject(StrEnum):
 
 FLAGS = ("cast", "hardware", "hip_stem", "inverted")
 DESCRIPTOR_LENGTH = 48 + 112 + 192
-PROTOTYPES = 256
-WHITENED_LENGTH = 128
+SHRINKAGE = 0.01
 
 
 class ViewOutputs(NamedTuple):
@@ -43,7 +42,6 @@ HEAD_LENGTHS = (len(Subject), len(Region), len(Projection), len(FLAGS), 1)
 class ViewNetwork(nn.Module):
     centre: Tensor
     whitening: Tensor
-    prototypes: Tensor
 
     def __init__(self) -> None:
         super().__init__()
@@ -54,8 +52,7 @@ class ViewNetwork(nn.Module):
         self.head = nn.Sequential(nn.Dropout(0.2), nn.Linear(2 * 512, sum(HEAD_LENGTHS)))
         # Where the training pictures lie among all descriptors. Set once training has ended.
         self.register_buffer("centre", torch.zeros(DESCRIPTOR_LENGTH))
-        self.register_buffer("whitening", torch.zeros(DESCRIPTOR_LENGTH, WHITENED_LENGTH))
-        self.register_buffer("prototypes", torch.zeros(PROTOTYPES, WHITENED_LENGTH))
+        self.register_buffer("whitening", torch.zeros(DESCRIPTOR_LENGTH, DESCRIPTOR_LENGTH))
 
     def forward(self, images: Tensor) -> Tensor:
         maps = self.encoder(images)
@@ -64,9 +61,11 @@ class ViewNetwork(nn.Module):
         answers = self.head(torch.cat([wide.mean((2, 3)), wide.amax((2, 3)) / 4], dim=1))
         return torch.cat([answers, *(each.detach().mean((2, 3)) for each in maps)], dim=1)
 
-    def whitened(self, descriptors: Tensor) -> Tensor:
-        return nn.functional.normalize((descriptors - self.centre) @ self.whitening, dim=1)
+    def remember(self, descriptors: Tensor) -> None:
+        variances, directions = torch.linalg.eigh(torch.cov(descriptors.double().T))
+        self.centre = descriptors.mean(dim=0)
+        self.whitening = (directions / (variances + SHRINKAGE * variances.mean()).sqrt()).float()
 
     def strangeness(self, descriptors: Tensor) -> Tensor:
-        """The cosine distance to the nearest kind of picture seen in training."""
-        return 1 - (self.whitened(descriptors) @ self.prototypes.T).amax(dim=1)
+        """The Mahalanobis distance from the remembered pictures."""
+        return ((descriptors - self.centre) @ self.whitening).square().sum(dim=1).sqrt()

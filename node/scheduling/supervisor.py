@@ -80,6 +80,7 @@ class Supervisor(threading.Thread):
 
 def _work(settings: Settings, reporter: Connection, log_level: int) -> None:
     os.setpgid(0, 0)  # Ctrl-C then reaches only the supervisor, which stops things in order.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Celery chats on stdout, which is for results.
     start_logging(log_level)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     try:

@@ -28,6 +28,8 @@ def make_detector_bundle(workshop: Workshop, recipe: DetectorRecipe) -> Detector
     images = workshop.labelled()
     train, val = in_split(images, "train"), in_split(images, "val")
     _require_teachable(train, val)
+    if recipe.branches > 1 and workshop.start is None:
+        raise InputError("Branches can be averaged only if they share a start: use --start-from.")
     draft = DetectorManifest(**workshop.history(recipe), crop_side=recipe.crop_side, **UNCALIBRATED)
     examples = workshop.examples(train)
     stems = stems_with_masks(

@@ -5,7 +5,6 @@ from itertools import islice
 
 import numpy as np
 import torch
-from sklearn.cluster import KMeans
 from torch import Tensor
 
 from models.anatomy import Region
@@ -16,7 +15,7 @@ from models.datasets.splits import in_split
 from models.hardware import best_hardware
 from models.networks.inputs import whole_view
 from models.networks.runner import Runner
-from models.networks.views import PROTOTYPES, WHITENED_LENGTH, ViewNetwork, ViewOutputs
+from models.networks.views import DESCRIPTOR_LENGTH, ViewNetwork, ViewOutputs
 from models.picture import Picture
 from models.training.recipe import ViewRecipe
 from models.training.views.samples import SampleSource, ViewData
@@ -39,8 +38,8 @@ def make_view_bundle(workshop: Workshop, recipe: ViewRecipe) -> ViewBundle:
         pictures = (source.limb(rng).picture for _ in workshop.track(range(count), description))
         return outputs_for(runner, pictures, recipe.long_side).descriptor
 
-    count = max(2 * PROTOTYPES, 2 * len(train.limbs))
-    remember_training_pictures(network, descriptors(train, count, "Mapping the training pictures"))
+    count = max(4 * DESCRIPTOR_LENGTH, len(train.limbs))
+    network.remember(descriptors(train, count, "Mapping the training pictures"))
     # Reframed and retoned, `val` stands in for other departments' limbs, which must pass.
     strangeness = network.strangeness(descriptors(val, 3 * len(val.limbs), "Setting the limits"))
     manifest = ViewManifest(
@@ -78,18 +77,6 @@ def outputs_for(runner: Runner[ViewNetwork], pictures: Iterable[Picture], side: 
     views = (whole_view(picture, side) for picture in pictures)
     return ViewOutputs.decode(
         torch.cat([runner(batch) for batch in iter(lambda: list(islice(views, BATCH)), [])])
-    )
-
-
-def remember_training_pictures(network: ViewNetwork, descriptors: Tensor) -> None:
-    network.centre = descriptors.mean(dim=0)
-    variances, directions = torch.linalg.eigh(torch.cov(descriptors.T))
-    network.whitening = (directions / variances.clamp(min=1e-6).sqrt())[:, -WHITENED_LENGTH:]
-    clusters = KMeans(PROTOTYPES, n_init=1, random_state=0).fit(
-        network.whitened(descriptors).numpy()
-    )
-    network.prototypes = torch.nn.functional.normalize(
-        torch.from_numpy(clusters.cluster_centers_), dim=1
     )
 
 

@@ -13,12 +13,6 @@ from pipelines.reading.radiograph import Radiograph
 
 MOST_COLOUR_SHARE = 0.1
 LIKELY, SURE = 0.5, 0.9
-REASONS = {
-    Subject.CHEST: "it shows the chest",
-    Subject.SPINE: "it shows the spine",
-    Subject.SKULL: "it shows the skull",
-    Subject.NO_RADIOGRAPH: "it does not look like a radiograph",
-}
 UNFAMILIAR = "it is unlike the limb, hip and shoulder radiographs that the models know"
 INVERTED = "The image came with black and white swapped, and was analysed the right way round."
 
@@ -39,7 +33,8 @@ def admit(radiograph: Radiograph, classifier: ViewClassifier) -> Admitted:
     view = classifier.classify(picture)
     if view.inverted:
         restored = radiograph.inverted().picture()
-        if not (second_view := classifier.classify(restored)).inverted:
+        second_view = classifier.classify(restored)
+        if not second_view.inverted and second_view.strangeness < view.strangeness:
             picture, view, notes = restored, second_view, [INVERTED]
     _require_limb(view, radiograph.header, classifier)
     require_content(picture)
@@ -53,15 +48,10 @@ def _require_limb(view: View, header: Header, classifier: ViewClassifier) -> Non
     if (named := named_out_of_scope(header)) and not surely_limb:
         raise OutOfScopeError(f"the header names {named}")
     if view.subject is not Subject.LIMB:
+        reason = f"it shows no limb, hip or shoulder (nearest known kind: {view.subject})"
         # Skipping a limb must never let its study read as negative, so doubt keeps it in scope.
         if region := named_region(header):
-            raise UnusableError(f"{REASONS[view.subject]}, although the header names the {region}")
-        raise (OutOfScopeError if view.limb_probability < 1 - SURE else UnusableError)(
-            REASONS[view.subject]
-        )
-    if (
-        view.limb_probability < LIKELY
-        or view.strangeness > limits.most_strangeness
-        or view.inverted
-    ):
+            raise UnusableError(f"{reason}, although the header names the {region}")
+        raise (OutOfScopeError if view.limb_probability < 1 - SURE else UnusableError)(reason)
+    if view.limb_probability < LIKELY or view.strangeness > limits.most_strangeness:
         raise UnusableError(UNFAMILIAR)
