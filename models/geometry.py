@@ -5,7 +5,7 @@ Coordinates are continuous (x, y), with (0, 0) at the first pixel's outer corner
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import cv2
 import numpy as np
@@ -169,5 +169,5 @@ class Geometry:
         return np.asarray(warped, np.float32)
 
 
-def shrink(pixels: NDArray[np.generic], size: Size) -> Pixels:
+def shrink(pixels: NDArray[Any], size: Size) -> Pixels:
     return np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), np.float32)

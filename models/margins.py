@@ -50,8 +50,8 @@ def _flat_white_along_edges(thumbnail: Pixels) -> Mask:
         for line in turned[: 1 + round(FRAME_SHARE * len(turned))]:
             is_margin |= np.bincount(line, minlength=count) >= LEAST_SIDE_SHARE * len(line)
     is_margin[0] = False
-    bright_rim = cv2.dilate(is_margin[labels].astype(np.uint8), square, iterations=2).astype(bool)
-    return bright_rim & (thumbnail > SCATTER_LEVEL)
+    with_rim = cv2.dilate(is_margin[labels.astype(np.intp)].astype(np.uint8), square, iterations=2)
+    return np.asarray(np.logical_and(with_rim, thumbnail > SCATTER_LEVEL))
 
 
 def _extend_over_scatter(thumbnail: Pixels, margins: Mask) -> None:

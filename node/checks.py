@@ -43,5 +43,9 @@ def any_peers(settings: Settings) -> str:
 
 
 def peer(listed: Peer, settings: Settings) -> str:
-    echo(settings.listener.ae_title, listed)
+    if refused := listed.results - echo(settings.listener.ae_title, listed):
+        raise InputError(
+            f"it answers C-ECHO, but does not take '{min(refused)}'. "
+            "Allow that there, or set this peer's results."
+        )
     return f"answers C-ECHO at {listed.host}:{listed.port}"

@@ -1,20 +1,26 @@
 """Logging that holds no patient data: studies and images appear by row number only."""
 
 import logging
+import threading
 import traceback
 from pathlib import Path
 
-# These quote header values in their messages.
-SILENCED = ("pydicom", "pynetdicom", "highdicom", "py.warnings", "celery", "kombu")
-
 
 def start_logging(level: int = logging.INFO) -> None:
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", level=logging.WARNING)
+    handler = logging.StreamHandler()
+    # Libraries quote header values and rows in their messages, so only the node's own pass.
+    handler.addFilter(logging.Filter("node"))
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", handlers=[handler])
     logging.getLogger("node").setLevel(level)
     logging.captureWarnings(True)
-    for name in SILENCED:
-        logging.getLogger(name).handlers = [logging.NullHandler()]
-        logging.getLogger(name).propagate = False
+    threading.excepthook = _log_thread_end
+
+
+def _log_thread_end(ending: threading.ExceptHookArgs) -> None:
+    if ending.exc_value:
+        logging.getLogger(__name__).warning(
+            "A connection or thread ended with %s", cause(ending.exc_value)
+        )
 
 
 def cause(error: BaseException) -> str:

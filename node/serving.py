@@ -5,16 +5,17 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
+from sqlalchemy import select
+
 from node.configuration.settings import Settings
 from node.delivering.courier import Courier
 from node.receiving.listener import Listener
 from node.scheduling.supervisor import Supervisor
 from node.scheduling.sweep import Sweep
 from node.storage.store import Store
+from node.storage.tables import Delivery
 
 log = logging.getLogger(__name__)
-
-LAST_SEND_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,6 @@ def running_node(settings: Settings) -> Iterator[RunningNode]:
         running.callback(store.database.close)
         for courier in couriers.values():
             courier.start()
-            running.callback(courier.join, LAST_SEND_SECONDS)
             running.callback(courier.stop)
         sweep.start()
         running.callback(sweep.stop)
@@ -54,4 +54,12 @@ def running_node(settings: Settings) -> Iterator[RunningNode]:
         log.info("%s is listening on %s:%d", own.ae_title, own.host, own.port)
         if not settings.peers:
             log.warning("No peers are listed, so nobody may send")
+        _warn_of_stranded_results(store)
         yield RunningNode(store, supervisor)
+
+
+def _warn_of_stranded_results(store: Store) -> None:
+    with store.database.reading() as session:
+        waiting = session.scalars(select(Delivery.peer).where(Delivery.due_at > 0).distinct())
+        for title in (title for title in waiting if not store.settings.peer(title)):
+            log.warning("Results wait for %s, which is no longer a peer; list it again", title)

@@ -20,18 +20,20 @@ from pipelines.detecting.findings import side_on_pelvis, to_finding, verdict_of
 from pipelines.drawing import draw as draw_result
 from pipelines.explaining import heat_map
 from pipelines.filtering.gatekeeper import Admitted, admit
+from pipelines.filtering.quality import require_visible_bone
 from pipelines.filtering.view import View, ViewClassifier
 from pipelines.reading.header import Header
 from pipelines.reading.problems import OutOfScopeError, UnreadableError, UnusableError
 from pipelines.reading.reader import read
-from pipelines.results import ImageResult, Status
-from pipelines.segmenting import Roi, Segmenter, region_of_interest, working_scale
+from pipelines.results import ImageResult, Status, Verdict
+from pipelines.segmenting import Roi, Segmentation, Segmenter, region_of_interest, working_scale
 
 ON_A_STEM = "Hip stem present: not validated for periprosthetic fractures."
 
 
 @dataclass(frozen=True, eq=False)
 class Search:
+    segmentation: Segmentation
     roi: Roi
     candidates: list[Candidate]
 
@@ -87,15 +89,17 @@ class Analyser:
         try:
             radiograph = read(path)
             admitted = admit(radiograph, self.classifier)
+            picture = admitted.picture
+            search = self.search(picture, admitted.view)
+            result = self._result(admitted, radiograph.header, search, min_probability)
+            if result.verdict is Verdict.NEGATIVE:
+                require_visible_bone(picture, search.segmentation)
         except UnreadableError as error:
             return Analysis(ImageResult(Status.FAILED, str(error)))
         except (OutOfScopeError, UnusableError) as error:
             return Analysis(
                 ImageResult(Status.SKIPPED, str(error), in_scope=isinstance(error, UnusableError))
             )
-        picture = admitted.picture
-        search = self.search(picture, admitted.view)
-        result = self._result(admitted, radiograph.header, search, min_probability)
         if not draw:
             return Analysis(result)
         reported = search.candidates[: len(result.reported_findings)]
@@ -103,10 +107,11 @@ class Analyser:
         return Analysis(result, draw_result(picture, heat, result))
 
     def search(self, picture: Picture, view: View) -> Search:
-        roi = region_of_interest(picture, self.segmenter.segment(picture, view.zoom))
+        segmentation = self.segmenter.segment(picture, view.zoom)
+        roi = region_of_interest(picture, segmentation)
         crops = roi.halves() if view.region is Region.PELVIS else [roi.box]
         scale = working_scale(picture, self.detector.bundle.manifest.long_side, view.zoom)
-        return Search(roi, self.detector.detect(picture, roi, crops, scale))
+        return Search(segmentation, roi, self.detector.detect(picture, roi, crops, scale))
 
     def _result(
         self, admitted: Admitted, header: Header, search: Search, min_probability: float

@@ -1,11 +1,10 @@
 """Combines the views of a study into one conclusion."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
-from models.anatomy import Region
+from models.anatomy import Region, steps_apart
 from pipelines.results import ImageResult, Side, Status, Verdict
 
 
@@ -19,9 +18,12 @@ class Conclusion(StrEnum):
 
 @dataclass(frozen=True)
 class Part:
-    """One region on one side, over all its views."""
+    """One region on one side, over all its views.
 
-    region: Region | None
+    Neighbouring regions count as one: two views of a wrist may be taken for wrist and hand.
+    """
+
+    regions: tuple[Region, ...]
     side: Side | None
     verdict: Verdict
     views: int
@@ -44,15 +46,32 @@ def combine(results: Sequence[ImageResult]) -> StudyResult:
 
 
 def _parts(analysed: list[ImageResult]) -> tuple[Part, ...]:
-    views: dict[tuple[Region | None, Side | None], list[Verdict]] = defaultdict(list)
-    for result in analysed:
-        findings = result.reported_findings
-        for side in dict.fromkeys(finding.side for finding in findings) or [result.laterality]:
-            views[result.region, side].append(
-                _gravest(f.verdict for f in findings if f.side == side)
+    parts: list[Part] = []
+    for view in sorted(_single_views(analysed), key=_along_the_body):
+        if parts and _adjoins(last := parts[-1], view):
+            regions = tuple(dict.fromkeys(last.regions + view.regions))
+            parts[-1] = Part(
+                regions, last.side, _gravest([last.verdict, view.verdict]), last.views + 1
             )
-    parts = [Part(*place, _gravest(verdicts), len(verdicts)) for place, verdicts in views.items()]
+        else:
+            parts.append(view)
     return tuple(sorted(parts, key=lambda part: list(Verdict).index(part.verdict)))
+
+
+def _single_views(analysed: list[ImageResult]) -> Iterator[Part]:
+    for result in analysed:
+        findings, regions = result.reported_findings, (result.region,) if result.region else ()
+        for side in dict.fromkeys(finding.side for finding in findings) or [result.laterality]:
+            yield Part(regions, side, _gravest(f.verdict for f in findings if f.side == side), 1)
+
+
+def _along_the_body(part: Part) -> tuple[str, list[int]]:
+    return part.side or "", [list(Region).index(region) for region in part.regions]
+
+
+def _adjoins(part: Part, view: Part) -> bool:
+    ends = zip(part.regions[-1:], view.regions, strict=False)
+    return part.side == view.side and all(steps_apart(*pair) <= 1 for pair in ends)
 
 
 def _gravest(verdicts: Iterable[Verdict]) -> Verdict:

@@ -16,6 +16,7 @@ from pipelines.detecting.detector import Candidate, Look
 COPIES = 16
 SIGMA = 0.1
 SEED = 0
+RIM = 2
 
 
 def noisy_copies(pixels: Pixels) -> Pixels:
@@ -55,8 +56,8 @@ def heat_map(
     for candidate in candidates:
         look = max(candidate.looks, key=lambda each: each.logit)
         cam = smooth_grad_cam(runner, look)
-        # Taking off the crop's usual level keeps its square from showing.
-        cam = np.maximum(cam - np.median(cam), 0)
+        # The crop's usual level, and its rim, where padding leaks in, would show as a square.
+        cam = np.pad(np.maximum(cam - np.median(cam), 0)[RIM:-RIM, RIM:-RIM], RIM)
         crop = Box.covering(look.geometry.size)
         seen = look.geometry.box_back(crop).within(whole).whole_pixels()
         if cam.max() > 0 and seen.area:

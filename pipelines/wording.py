@@ -1,6 +1,5 @@
 """The sentences of the results, so that report, capture and terminal say the same."""
 
-from models.anatomy import Region
 from pipelines.conclusion import Conclusion, Part
 from pipelines.results import Finding, ImageResult, Side, Verdict
 
@@ -22,7 +21,7 @@ def percent(probability: float) -> str:
     return f"{min(99, max(1, round(probability * 100)))}%"
 
 
-def place(region: Region | None, side: Side | None) -> str:
+def place(region: str | None, side: Side | None) -> str:
     if side in (Side.IMAGE_LEFT, Side.IMAGE_RIGHT):
         return f"{region} ({side})"
     return " ".join(filter(None, (side, region)))
@@ -54,5 +53,5 @@ def describe_image(result: ImageResult) -> str:
 
 def describe_part(part: Part) -> str:
     views = "1 view" if part.views == 1 else f"{part.views} views"
-    name = place(part.region, part.side).capitalize() or "Radiographs"
+    name = place(" and ".join(part.regions), part.side).capitalize() or "Radiographs"
     return f"{name}: {VERDICTS[part.verdict].lower()} ({views})."

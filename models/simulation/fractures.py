@@ -53,7 +53,9 @@ def with_fracture(stem: Stem, rng: Generator) -> Example | None:
     moved_xs = (xs + step * fragment * (1 - _soft(stem.implant, 0.012 * side))).astype(np.float32)
     original = stem.example.stored.astype(np.float32)
     pixels = np.asarray(
-        cv2.remap(original, moved_xs, ys, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE),
+        cv2.remap(
+            original, moved_xs, np.asarray(ys), cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE
+        ),
         np.float32,
     )
 

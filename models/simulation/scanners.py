@@ -62,11 +62,9 @@ def with_text(pixels: Pixels, rng: Generator) -> Pixels:
     if rng.random() < 0.2:
         tail = (corner + rng.integers(-40, 40, 2)).tolist()
         cv2.arrowedLine(ink, tail, corner, 255, 2, cv2.LINE_AA, tipLength=0.3)
-    cover = ink.astype(np.float32) / 255
-    lettered: Pixels = pixels * (1 - cover) + cover * (
-        rng.uniform(0.7, 1) if rng.random() < 0.85 else 0
-    )
-    return lettered
+    cover = ink.astype(np.float32) / np.float32(255)
+    shade = rng.uniform(0.7, 1) if rng.random() < 0.85 else 0
+    return np.asarray(pixels + cover * (shade - pixels), np.float32)
 
 
 def margin_cover(size: Size, rng: Generator, least_distance: float) -> Pixels:
@@ -75,7 +73,7 @@ def margin_cover(size: Size, rng: Generator, least_distance: float) -> Pixels:
     ys, xs = np.ogrid[: size.height, : size.width]
     distance = (xs - size.width / 2) * np.cos(angle) + (ys - size.height / 2) * np.sin(angle)
     edge = rng.uniform(least_distance, max(least_distance, size.width / 2))
-    return np.clip((distance - edge) / log_uniform(rng, 0.7, 8), 0, 1).astype(np.float32)
+    return np.asarray(np.clip((distance - edge) / log_uniform(rng, 0.7, 8), 0, 1), np.float32)
 
 
 def with_margin(pixels: Pixels, rng: Generator, least_distance: float) -> Pixels:

@@ -1,5 +1,7 @@
 """Simulated pictures that are no radiographs, so that the view filter has seen some."""
 
+import math
+
 import cv2
 import numpy as np
 from numpy.random import Generator
@@ -28,7 +30,7 @@ def form(rng: Generator) -> Pixels:
                 page, words.title(), (left // 4, top), 0, rng.uniform(0.25, 0.7), 20, 1, cv2.LINE_AA
             )
         top += int(log_uniform(rng, 11, 60))
-    return page / np.float32(255)
+    return (page / 255).astype(np.float32)
 
 
 def scene(rng: Generator) -> Pixels:
@@ -94,9 +96,8 @@ def _clouds(rng: Generator) -> Pixels:
     clouds = np.zeros((SIDE, SIDE), np.float32)
     for cells in (4, 8, 16, 32, 64, 160):
         noise = rng.random((cells, cells), np.float32)
-        clouds += (
-            cv2.resize(noise, Size(SIDE, SIDE), interpolation=cv2.INTER_CUBIC) / cells**roughness
-        )
+        smooth = cv2.resize(noise, Size(SIDE, SIDE), interpolation=cv2.INTER_CUBIC)
+        clouds += np.asarray(smooth, np.float32) / math.pow(cells, roughness)
     return np.asarray((clouds - clouds.min()) / np.ptp(clouds))
 
 

@@ -48,7 +48,9 @@ class Example:
 
     @property
     def picture(self) -> Picture:
-        return Picture(self.stored / FULL_SCALE, Size.of(self.stored), self.whole)
+        return Picture(
+            self.stored.astype(np.float32) / FULL_SCALE, Size.of(self.stored), self.whole
+        )
 
     @cached_property
     def _cumulative_detail(self) -> NDArray[np.float64]:

@@ -35,6 +35,7 @@ class DetectorRecipe(Recipe):
     fracture_share: float = Field(default=0.4, gt=0, lt=1)
     false_alarm_share: float = Field(default=0.25, ge=0, lt=1)
     hip_stem_share: float = Field(default=0.1, ge=0, lt=1)
+    box_weight: float = Field(default=2, gt=0)
     branches: int = Field(default=1, ge=1, le=10)
 
 

@@ -5,11 +5,12 @@ import threading
 import time
 from contextlib import ExitStack
 
-from pydicom import dcmread, uid
+from pydicom import dcmread
 from pydicom.errors import InvalidDicomError
+from pynetdicom.association import Association
 
 from node.configuration.settings import Peer
-from node.delivering.sending import UNCOMPRESSED, PeerError, RefusedError, associate, send
+from node.delivering.sending import RESULT_OFFERS, PeerError, RefusedError, associate, send
 from node.logs import cause
 from node.storage.jobs import claimed, due_deliveries, finish, postpone
 from node.storage.store import Store
@@ -17,11 +18,8 @@ from node.storage.tables import Delivery
 
 log = logging.getLogger(__name__)
 
-OFFERS = [
-    (uid.SecondaryCaptureImageStorage, UNCOMPRESSED),
-    (uid.ComprehensiveSRStorage, UNCOMPRESSED),
-]
 REST_SECONDS = 1
+LAST_SEND_SECONDS = 5
 
 
 class Courier(threading.Thread):
@@ -31,13 +29,18 @@ class Courier(threading.Thread):
         self._peer = peer
         self._woken = threading.Event()
         self._stopping = threading.Event()
+        self._association: Association | None = None
 
     def wake(self) -> None:
         self._woken.set()
 
     def stop(self) -> None:
+        """Give the object in hand a moment. If it is cut off, it goes again at the next start."""
         self._stopping.set()
         self.wake()
+        self.join(LAST_SEND_SECONDS)
+        if self.is_alive() and self._association and (connection := self._association.dul.socket):
+            connection.close()
 
     def run(self) -> None:
         while self._woken.wait() and not self._stopping.is_set():
@@ -51,32 +54,37 @@ class Courier(threading.Thread):
 
     def deliver_due(self) -> None:
         """Send everything that is due, over one association."""
-        own_title, association = self._store.settings.listener.ae_title, None
+        self._association = None
         with ExitStack() as opened:
             while not self._stopping.is_set():
                 with claimed(self._store.database, due_deliveries(self._peer.ae_title)) as delivery:
                     if delivery is None:
                         return
-                    try:
-                        association = association or opened.enter_context(
-                            associate(own_title, self._peer, OFFERS)
-                        )
-                        send(association, dcmread(self._store.spool.path(delivery.file)))
-                    except (RefusedError, OSError, InvalidDicomError) as error:
-                        problem = str(error) if isinstance(error, RefusedError) else cause(error)
-                        log.warning(
-                            "Study %d: %s for %s waits: %s",
-                            delivery.study_id,
-                            delivery.kind,
-                            delivery.peer,
-                            problem,
-                        )
-                        self._postpone(delivery, problem)
-                    except PeerError as error:
-                        self._postpone(delivery, str(error))
-                        raise
-                    else:
-                        self._mark_sent(delivery)
+                    self._deliver(delivery, opened)
+
+    def _deliver(self, delivery: Delivery, opened: ExitStack) -> None:
+        try:
+            if self._association is None:
+                own_title = self._store.settings.listener.ae_title
+                self._association = opened.enter_context(
+                    associate(own_title, self._peer, RESULT_OFFERS)
+                )
+            send(self._association, dcmread(self._store.spool.path(delivery.file)))
+        except (RefusedError, OSError, InvalidDicomError) as error:
+            problem = str(error) if isinstance(error, RefusedError) else cause(error)
+            log.warning(
+                "Study %d: %s for %s waits: %s",
+                delivery.study_id,
+                delivery.kind,
+                delivery.peer,
+                problem,
+            )
+            self._postpone(delivery, problem)
+        except PeerError as error:
+            self._postpone(delivery, str(error))
+            raise
+        else:
+            self._mark_sent(delivery)
 
     def _postpone(self, delivery: Delivery, problem: str) -> None:
         with self._store.database.writing() as session:

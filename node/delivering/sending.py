@@ -8,12 +8,18 @@ from pynetdicom import evt
 from pynetdicom.association import Association
 from pynetdicom.sop_class import Verification  # type: ignore[attr-defined]
 
-from node.configuration.settings import Peer
+from node.configuration.settings import Peer, ResultKind
 from node.logs import cause
 from node.networking import application_entity, tune_socket
 
-STORED = (0x0000, 0xB000, 0xB006, 0xB007)
+# Success, the warnings, and "duplicate SOP instance", which answers a resend after a lost answer.
+STORED = (0x0000, 0x0001, 0x0107, 0x0116, 0xB000, 0xB006, 0xB007, 0x0111)
 UNCOMPRESSED = (uid.ExplicitVRLittleEndian, uid.ImplicitVRLittleEndian)
+RESULT_CLASSES = {
+    ResultKind.CAPTURE: uid.SecondaryCaptureImageStorage,
+    ResultKind.REPORT: uid.ComprehensiveSRStorage,
+}
+RESULT_OFFERS = [(sop_class, UNCOMPRESSED) for sop_class in RESULT_CLASSES.values()]
 
 Offer = tuple[str, Iterable[str]]
 """A SOP class, and the transfer syntaxes in which it can be sent."""
@@ -66,7 +72,10 @@ def send(association: Association, dataset: Dataset) -> None:
         raise RefusedError(f"it answered with status 0x{status:04X}")
 
 
-def echo(own_title: str, peer: Peer) -> None:
-    with associate(own_title, peer, [(Verification, UNCOMPRESSED)]) as association:
-        if association.send_c_echo().get("Status") != 0:
+def echo(own_title: str, peer: Peer) -> set[ResultKind]:
+    """Return the kinds of result that the peer would take."""
+    with associate(own_title, peer, [(Verification, UNCOMPRESSED), *RESULT_OFFERS]) as association:
+        accepted = {context.abstract_syntax for context in association.accepted_contexts}
+        if Verification not in accepted or association.send_c_echo().get("Status") != 0:
             raise PeerError("it did not answer the C-ECHO with Success")
+        return {kind for kind, sop_class in RESULT_CLASSES.items() if sop_class in accepted}

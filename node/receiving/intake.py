@@ -3,7 +3,7 @@
 import logging
 import time
 
-from sqlalchemy import delete, exists, or_, select, update
+from sqlalchemy import delete, exists, select, update
 from sqlalchemy.orm import Session
 
 from node.receiving.arrival import Arrival
@@ -30,14 +30,17 @@ class Intake:
             image = self._record(session, arrival, file, association)
         if image is None:
             self._store.spool.discard(file)
+            log.info("Dropped an object from %s that is already here", arrival.peer)
             return False
         log.info("Study %d: received object %d from %s", image.study_id, image.id, arrival.peer)
         return arrival.is_image
 
-    def end_transfers(self, association_prefix: str) -> None:
+    def end_transfers(self, association_prefix: str, after_seconds: float = 0) -> None:
         ours = Transfer.association.startswith(association_prefix, autoescape=True)
+        now = time.time()
         with self._store.database.writing() as session:
-            session.execute(delete(Transfer).where(or_(ours, Transfer.expires_at < time.time())))
+            session.execute(update(Transfer).where(ours).values(expires_at=now + after_seconds))
+            session.execute(delete(Transfer).where(Transfer.expires_at <= now))
 
     def _record(
         self, session: Session, arrival: Arrival, file: str, association: str

@@ -12,6 +12,7 @@ from pynetdicom import AllStoragePresentationContexts, evt
 from pynetdicom.association import Association
 from pynetdicom.events import Event
 from pynetdicom.sop_class import Verification  # type: ignore[attr-defined]
+from pynetdicom.transport import ThreadedAssociationServer
 from sqlalchemy.exc import SQLAlchemyError
 
 from models.errors import InputError
@@ -22,13 +23,15 @@ from node.receiving.gate import refusal
 from node.receiving.intake import Intake
 from node.storage.store import Store
 from pipelines.reading import codecs
+from pipelines.reading.dicom_file import HEADER_DAMAGE
 from pipelines.reading.problems import MAX_FILE_BYTES, TOO_MANY_BYTES, UnreadableError
-from pipelines.reading.reader import HEADER_DAMAGE
 
 log = logging.getLogger(__name__)
 
 SUCCESS, OUT_OF_RESOURCES, CANNOT_UNDERSTAND = 0x0000, 0xA700, 0xC000
 MOST_ASSOCIATIONS = 64
+GOODBYE_BYTES = 1024
+RETRY_SECONDS = 30
 # In order of preference, so that a sender that offers a choice never compresses with loss for us.
 TRANSFER_SYNTAXES = [
     uid.ExplicitVRLittleEndian,
@@ -46,6 +49,7 @@ class Visit:
     name: str = field(default_factory=lambda: uuid.uuid4().hex)
     bytes_since_store: int = 0
     has_stored: bool = False
+    was_turned_away: bool = False
 
 
 class Listener:
@@ -54,12 +58,13 @@ class Listener:
         self._intake = Intake(store)
         self._on_change = on_change
         self._visits: WeakKeyDictionary[Association, Visit] = WeakKeyDictionary()
+        self._server: ThreadedAssociationServer | None = None
         own = self._settings.listener
         self._name = f"{socket.gethostname()} {own.host} {own.port} "
         self._entity = application_entity(own.ae_title)
         self._entity.maximum_associations = MOST_ASSOCIATIONS
         self._entity.add_supported_context(Verification)
-        # Refusing a class would block the sender's queue, so everything is taken and then sorted.
+        # Refusing a class would block the sender's queue, so every standard one is taken.
         for context in AllStoragePresentationContexts:
             self._entity.add_supported_context(
                 str(context.abstract_syntax), list(TRANSFER_SYNTAXES)
@@ -70,6 +75,7 @@ class Listener:
         handlers: list[evt.EventHandlerType] = [
             (evt.EVT_CONN_OPEN, tune_socket),
             (evt.EVT_REQUESTED, self._check_caller),
+            (evt.EVT_ACCEPTED, _log_unknown_classes),
             (evt.EVT_DATA_RECV, self._count_bytes),
             (evt.EVT_C_STORE, self._store),
             (evt.EVT_RELEASED, self._end_visit),
@@ -85,9 +91,12 @@ class Listener:
             ) from error
         if server and server.socket:
             server.socket.listen(MOST_ASSOCIATIONS)
-        self._intake.end_transfers(self._name)
+            self._server = server
+        self._intake.end_transfers(self._name, self._settings.studies.quiet_seconds)
 
     def stop(self) -> None:
+        if self._server:  # First, or a sender that is cut off would only connect again.
+            self._server.shutdown()
         self._entity.shutdown()
 
     def _check_caller(self, event: Event) -> None:
@@ -125,14 +134,28 @@ class Listener:
             if self._intake.admit(arrival, encoded, self._name + visit.name):
                 self._on_change()
         except (OSError, SQLAlchemyError) as error:
+            visit.was_turned_away = True
             return _failure(OUT_OF_RESOURCES, f"cannot store: {cause(error)}", peer)
         return SUCCESS
 
     def _end_visit(self, event: Event) -> None:
         visit = self._visits.pop(event.assoc, None)
         if visit and visit.has_stored:
-            self._intake.end_transfers(self._name + visit.name)
+            # After half an image, or one that could not be stored, the sender will try again.
+            unfinished = visit.was_turned_away or visit.bytes_since_store > GOODBYE_BYTES
+            self._intake.end_transfers(self._name + visit.name, RETRY_SECONDS if unfinished else 0)
             self._on_change()
+
+
+def _log_unknown_classes(event: Event) -> None:
+    accepted = {context.abstract_syntax for context in event.assoc.accepted_contexts}
+    offered = {context.abstract_syntax for context in event.assoc.rejected_contexts}
+    if unknown := sorted(str(sop_class) for sop_class in offered - accepted):
+        log.warning(
+            "%s offered SOP classes that are not taken: %r",
+            event.assoc.requestor.ae_title,
+            unknown[:5],
+        )
 
 
 def _failure(code: int, comment: str, peer: str) -> Dataset:

@@ -59,8 +59,13 @@ class Edition:
         return f"Image {self.number(view)}" + (f" ({', '.join(known)})" if known else "")
 
     def series_description(self, kind: str) -> str:
-        replaces = f", replaces v{self.predecessor.version}" if self.predecessor else ""
-        return f"Hairline {kind}: {wording.CONCLUSIONS[self.study.conclusion]}{replaces}"
+        """Earlier heat maps stay valid: only the report is replaced."""
+        description = (
+            f"Hairline {kind} v{self.version}: {wording.CONCLUSIONS[self.study.conclusion]}"
+        )
+        if self.predecessor:
+            description += f", report replaces v{self.predecessor.version}"
+        return description[:64]
 
     @cached_property
     def _numbers(self) -> dict[View, int]:

@@ -1,8 +1,9 @@
 """A finding as a TID 1410 measurement group."""
 
+from typing import cast
+
 import numpy as np
 from highdicom import sr
-from pydicom import Dataset
 from pydicom.sr.codedict import codes
 from pydicom.uid import generate_uid
 
@@ -15,7 +16,7 @@ from pipelines.reading.header import MANUFACTURER
 from pipelines.results import Finding
 
 
-def finding_group(edition: Edition, view: View, finding: Finding, number: int) -> Dataset:
+def finding_group(edition: Edition, view: View, finding: Finding, number: int) -> sr.ContentItem:
     corners = finding.box.corners
     source = sr.SourceImageForRegion(
         text(view.header, "SOPClassUID"), text(view.header, "SOPInstanceUID")
@@ -39,7 +40,7 @@ def finding_group(edition: Edition, view: View, finding: Finding, number: int) -
         measurements=[certainty],
     )[0]
     group.ObservationUID = generate_uid(None)
-    return group
+    return cast(sr.ContentItem, group)
 
 
 def _sites(view: View, finding: Finding) -> list[sr.FindingSite] | None:

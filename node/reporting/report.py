@@ -74,7 +74,7 @@ def _content(edition: Edition) -> sr.ContentItem:
     return root
 
 
-def _container(name: Code, items: Iterable[Dataset]) -> sr.ContentItem:
+def _container(name: Code, items: Iterable[sr.ContentItem]) -> sr.ContentItem:
     container = sr.ContainerContentItem(
         name, is_content_continuous=False, relationship_type="CONTAINS"
     )

@@ -5,12 +5,12 @@ import threading
 import time
 from collections.abc import Callable
 
-from sqlalchemy import func, select
+from sqlalchemy import exists, func, select
 from sqlalchemy.orm import Session
 
 from node.logs import cause
 from node.scheduling.broker import Bell, celery_app, ring
-from node.storage.jobs import due_deliveries, due_images, due_studies
+from node.storage.jobs import CLAIM_SECONDS, due_deliveries, due_images, due_studies
 from node.storage.store import Store
 from node.storage.tables import Study
 
@@ -72,8 +72,7 @@ def _pause(session: Session) -> float:
     soonest = session.scalar(select(func.min(Study.due_at)))
     if soonest is None:
         return IDLE_SECONDS
-    if session.scalar(
-        select(Study.id).where(Study.due_at.is_not(None), Study.claim.is_not(None)).limit(1)
-    ):
+    being_built = Study.due_at <= time.time() + CLAIM_SECONDS, Study.claim.is_not(None)
+    if session.scalar(select(exists().where(*being_built))):
         return BUSY_SECONDS
     return min(max(soonest - time.time(), BUSY_SECONDS), IDLE_SECONDS)

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from sqlalchemy import ColumnElement, Select, exists, select, update
 from sqlalchemy.exc import SQLAlchemyError
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, aliased
 
 from node.logs import cause
 from node.storage.database import Database
@@ -34,7 +34,16 @@ def due_studies() -> Select[Study]:
 
 
 def due_deliveries(peer: str) -> Select[Delivery]:
-    return _due(Delivery, Delivery.peer == peer)
+    """A report waits for the one it replaces; fresh results go ahead of those refused before."""
+    older = aliased(Delivery)
+    overtaking = exists().where(
+        older.study_id == Delivery.study_id,
+        older.kind == Delivery.kind,
+        older.version < Delivery.version,
+        older.due_at.is_not(None),
+    )
+    due = _due(Delivery, Delivery.peer == peer, ~overtaking)
+    return due.order_by(None).order_by(Delivery.attempts, Delivery.id)
 
 
 def _due(table: type[AnyJob], *conditions: ColumnElement[bool]) -> Select[AnyJob]:

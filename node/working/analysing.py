@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -36,10 +37,13 @@ def analyse_image(store: Store, image: Image, analyse: Callable[[Path], Analysis
             return
     drawing, file = analysis.drawing, None
     try:
+        if analysis.result.status is Status.FAILED:
+            with suppress(FileNotFoundError):  # Raises where the disk failed, and not the image.
+                store.spool.path(image.file).read_bytes()
         if drawing is not None:
             file = store.spool.keep(".npy", lambda target: np.save(target, drawing))
     except OSError:
-        # A full disk is not the image's fault, so the attempt is given back.
+        # A full or failing disk is not the image's fault, so the attempt is given back.
         with store.database.writing() as session:
             postpone(session, image, attempts=image.attempts - 1)
         raise

@@ -16,7 +16,7 @@ from node.reporting.report import build_report
 from node.storage.jobs import finish, postpone
 from node.storage.store import Store
 from node.storage.tables import Delivery, Image, ImageState, Study
-from pipelines.reading.dicom_file import parse
+from pipelines.reading.dicom_file import parse, without_damage
 from pipelines.results import ImageResult
 
 log = logging.getLogger(__name__)
@@ -44,17 +44,34 @@ def publish_study(store: Store, study: Study) -> None:
             if published := finish(session, study, reports=edition.version, conclusion=conclusion):
                 session.add_all(deliveries)
         if published:
-            log.info("Study %d: report %d is ready", study.id, edition.version)
+            _log_outcome(study, edition, earlier)
             return
     for delivery in deliveries:
         store.spool.discard(delivery.file)
+
+
+def _log_outcome(study: Study, edition: Edition, earlier: list[Delivery]) -> None:
+    if edition.views:
+        log.info("Study %d: report %d is ready", study.id, edition.version)
+    elif earlier:
+        log.warning(
+            "Study %d: its images came again under another patient or study. "
+            "Remove its earlier results from %s",
+            study.id,
+            study.peer,
+        )
 
 
 def _edition(store: Store, study: Study, images: list[Image], earlier: list[Delivery]) -> Edition:
     views = []
     for image in images:
         with store.spool.path(image.file).open("rb") as file:
-            views.append(View(parse(file, pixels=False), ImageResult.from_json(image.result or {})))
+            views.append(
+                View(
+                    without_damage(parse(file, pixels=False)),
+                    ImageResult.from_json(image.result or {}),
+                )
+            )
     reports = [delivery for delivery in earlier if delivery.kind == ResultKind.REPORT]
     last = reports[-1] if reports else None
     predecessor = Predecessor(last.version, last.series_uid, last.sop_uid) if last else None

@@ -17,11 +17,18 @@ from models.picture import Picture
 from pipelines.segmenting import Roi
 
 MOST_CANDIDATES = 10
-FEWEST_CANDIDATES = 2
-WORTH_A_LOOK = -2.0
+FEWEST_CANDIDATES = 1
+WORTH_A_LOOK = -2.3
 SAME_FRACTURE_IOU = 0.3
 # Zoom, degrees and mirroring. Each look is cut afresh from the picture, so a zoom gains detail.
-LOOKS = ((1.0, 0, False), (1.0, 180, True), (1.35, 90, False), (1.35, 0, True))
+LOOKS = (
+    (1.0, 180, True),
+    (1.0, 270, False),
+    (0.75, 90, False),
+    (0.75, 0, True),
+    (1.35, 90, True),
+    (1.6, 180, False),
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +97,7 @@ class Detector:
         )
         logits = np.array([look.logit for look in looks])
         box = np.average([look.box for look in looks], axis=0, weights=1 / (1 + np.exp(-logits)))
-        return Candidate(Box(*box.tolist()), float(logits.mean()), looks)
+        return Candidate(Box(*box.tolist()), float(np.mean([candidate.logit, *logits])), looks)
 
 
 def _read_look(maps: DetectorMaps, geometry: Geometry, pixels: Pixels, expected: Box) -> Look:

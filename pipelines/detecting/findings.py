@@ -43,5 +43,8 @@ def side_on_pelvis(box: Box, pelvis: Box, header: Header) -> Side | None:
     if abs(offset) < MIDLINE_SHARE:
         return None
     if right := header.side_at_image_right:
-        return right if offset > 0 else OPPOSITE[right]
+        side = right if offset > 0 else OPPOSITE[right]
+        # A header that names the other side may mean half a pelvis, whose middle is no midline.
+        if header.laterality in (None, side):
+            return side
     return Side.IMAGE_RIGHT if offset > 0 else Side.IMAGE_LEFT

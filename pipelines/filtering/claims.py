@@ -2,7 +2,7 @@
 
 import re
 
-from models.anatomy import Projection, Region
+from models.anatomy import Projection, Region, steps_apart
 from pipelines.filtering.view import View
 from pipelines.reading.header import Header
 
@@ -14,24 +14,6 @@ OUT_OF_SCOPE = {
     "the abdomen": r"ABDOMEN",
 }
 # Neighbours overlap on a radiograph, so only regions further apart along a limb disagree.
-ARM = (
-    Region.SHOULDER,
-    Region.HUMERUS,
-    Region.ELBOW,
-    Region.FOREARM,
-    Region.WRIST,
-    Region.HAND,
-    Region.FINGER,
-)
-LEG = (
-    Region.PELVIS,
-    Region.HIP,
-    Region.FEMUR,
-    Region.KNEE,
-    Region.LOWER_LEG,
-    Region.ANKLE,
-    Region.FOOT,
-)
 MOST_STEPS_APART = 2
 SYNONYMS = {
     "CLAVICLE": Region.SHOULDER,
@@ -39,6 +21,7 @@ SYNONYMS = {
     "THUMB": Region.FINGER,
     "TOE": Region.FOOT,
 }
+OTHER_LIMB_WORDS = r"EXTREM|LIMB|LEG\b|ARM\b|THIGH|TIB|FIB|PATELLA|CALCAN|HEEL|RADIUS|ULNA|SCAPHOID"
 PROJECTIONS = dict.fromkeys(("AP", "PA"), Projection.FRONTAL) | dict.fromkeys(
     ("LL", "RL", "LAT", "LATERAL"), Projection.LATERAL
 )
@@ -49,8 +32,12 @@ def named_region(header: Header) -> Region | None:
     return next((region for name, region in names.items() if name in _words(header)), None)
 
 
+def names_limb(header: Header) -> bool:
+    return bool(named_region(header) or re.search(OTHER_LIMB_WORDS, _words(header)))
+
+
 def named_out_of_scope(header: Header) -> str | None:
-    if named_region(header):
+    if names_limb(header):
         return None
     return next(
         (name for name, words in OUT_OF_SCOPE.items() if re.search(words, _words(header))), None
@@ -61,7 +48,7 @@ def disagreements(header: Header, view: View) -> list[str]:
     found = []
     claimed = named_region(header)
     if named := named_out_of_scope(header) or (
-        claimed and _far_apart(claimed, view.region) and f"the {claimed}"
+        claimed and steps_apart(claimed, view.region) > MOST_STEPS_APART and f"the {claimed}"
     ):
         found.append(f"The header names {named}, but the pixels show the {view.region}.")
     projection = PROJECTIONS.get(header.view_position)
@@ -72,12 +59,3 @@ def disagreements(header: Header, view: View) -> list[str]:
 
 def _words(header: Header) -> str:
     return header.body_part.upper().replace("_", " ")
-
-
-def _far_apart(one: Region, other: Region) -> bool:
-    return not any(
-        one in limb
-        and other in limb
-        and abs(limb.index(one) - limb.index(other)) <= MOST_STEPS_APART
-        for limb in (ARM, LEG)
-    )

@@ -1,9 +1,10 @@
 """A pydicom decoding plugin on imagecodecs, which covers every JPEG family without GPL code."""
 
+from typing import Any
+
 import imagecodecs
 from pydicom import uid
-from pydicom.pixels import get_decoder
-from pydicom.pixels.decoders.base import DecodeRunner
+from pydicom.pixels.decoders.base import DecodeRunner, get_decoder
 
 PLUGIN = "imagecodecs"
 JPEG = (uid.JPEGBaseline8Bit, uid.JPEGExtended12Bit, uid.JPEGLossless, uid.JPEGLosslessSV1)
@@ -35,7 +36,7 @@ def decode_frame(encoded: bytes, runner: DecodeRunner) -> bytes:
     if END_MARKER not in encoded[-1024:]:
         raise ValueError("the compressed stream has no end")
     # A stream that claims more pixels than the header does not fit, and is refused.
-    room = bytearray(int(runner.frame_length(unit="bytes")) * 2)
+    room: Any = bytearray(int(runner.frame_length(unit="bytes")) * 2)
     if runner.transfer_syntax in JPEG:
         stored_as = "RGB" if runner.photometric_interpretation == "RGB" else None
         frame = imagecodecs.jpeg8_decode(encoded, colorspace=stored_as, out=room)

@@ -4,6 +4,7 @@ import zlib
 from typing import BinaryIO
 
 from pydicom import Dataset, config, dcmread
+from pydicom.errors import BytesLengthException
 from pydicom.filereader import read_dataset, read_preamble
 from pydicom.multival import MultiValue
 from pydicom.uid import UID, DeflatedExplicitVRLittleEndian, ImplicitVRLittleEndian
@@ -16,6 +17,15 @@ config.settings.writing_validation_mode = config.IGNORE
 
 SIGNATURE_BYTES = 132
 INFLATE_STEP = 2**14
+# pydicom parses an attribute when it is first used, so damage can surface at any step.
+HEADER_DAMAGE = (
+    AttributeError,
+    BytesLengthException,
+    LookupError,
+    NotImplementedError,
+    TypeError,
+    ValueError,
+)
 
 
 def looks_like_dicom(start: bytes) -> bool:
@@ -34,6 +44,18 @@ def parse(file: BinaryIO, *, pixels: bool) -> Dataset:
     except Exception as error:  # The parser raises whatever the damage happens to cause.
         raise UnreadableError("the DICOM file is truncated or damaged") from error
     return dataset
+
+
+def without_damage(header: Dataset) -> Dataset:
+    """Drop each attribute that cannot be parsed, or that holds one that cannot."""
+    for tag in list(header.keys()):
+        try:
+            if header[tag].VR == "SQ":
+                for item in header[tag].value:
+                    list(item.iterall())
+        except (*HEADER_DAMAGE, OSError):
+            del header[tag]
+    return header
 
 
 def text(dataset: Dataset, keyword: str) -> str:

@@ -5,23 +5,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from pydicom.errors import BytesLengthException
-
 from pipelines.reading.dicom import read_dicom
-from pipelines.reading.dicom_file import SIGNATURE_BYTES, looks_like_dicom
+from pipelines.reading.dicom_file import HEADER_DAMAGE, SIGNATURE_BYTES, looks_like_dicom
 from pipelines.reading.problems import MAX_FILE_BYTES, TOO_MANY_BYTES, UnreadableError
 from pipelines.reading.radiograph import Radiograph
 from pipelines.reading.raster import read_raster
-
-# pydicom parses an attribute when it is first used, so damage can surface at any step.
-HEADER_DAMAGE = (
-    AttributeError,
-    BytesLengthException,
-    LookupError,
-    NotImplementedError,
-    TypeError,
-    ValueError,
-)
 
 
 def read(path: Path) -> Radiograph:

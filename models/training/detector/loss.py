@@ -51,7 +51,7 @@ class Targets(NamedTuple):
         return cls(closeness, boxes, inside, judged | (closeness > CORE), healthy)
 
 
-def detector_loss(maps: DetectorMaps, targets: Targets) -> Tensor:
+def detector_loss(maps: DetectorMaps, targets: Targets, box_weight: float) -> Tensor:
     core = targets.closeness > CORE
     # Every crop with a fracture counts alike, whatever the fracture's size.
     mass = targets.closeness.sum((1, 2), keepdim=True)
@@ -73,7 +73,7 @@ def detector_loss(maps: DetectorMaps, targets: Targets) -> Tensor:
     outlines = DiceLoss(sigmoid=True, reduction="sum")(inside, truth) / count
 
     peaks = _peak_loss(maps.centres, core, fractured, targets.healthy)
-    total: Tensor = 2 * centres + 2 * boxes + 0.5 * outlines + peaks
+    total: Tensor = 2 * centres + box_weight * boxes + 0.5 * outlines + peaks
     return total
 
 

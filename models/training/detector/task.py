@@ -26,7 +26,7 @@ class DetectorTask:
             *(torch.stack(part).to(maps.centres.device) for part in zip(*each, strict=True))
         )
         self._note_false_alarms(crops, maps.centres.detach().masked_fill(~targets.healthy, NEVER))
-        return detector_loss(maps, targets)
+        return detector_loss(maps, targets, self._recipe.box_weight)
 
     def _note_false_alarms(self, crops: list[Crop], logits: Tensor) -> None:
         heights, cells = logits.flatten(1).max(1)

@@ -1,0 +1,159 @@
+import errno
+import os
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+import numpy as np
+import pytest
+from pydicom import dcmread, uid
+from sqlalchemy import select
+
+from node.configuration.settings import Peer, Settings
+from node.delivering.sending import UNCOMPRESSED, PeerError, RefusedError, associate, echo, send
+from node.receiving import listener as listening
+from node.storage.jobs import due_studies
+from node.storage.store import Store
+from node.storage.tables import Image, Transfer
+from tests.support.images import LEG, radiograph
+from tests.support.servers import wait_for
+
+
+@contextmanager
+def running(settings):
+    store = Store.open(settings)
+    listener = listening.Listener(store, on_change=lambda: None)
+    listener.start()
+    try:
+        yield store
+    finally:
+        listener.stop()
+        store.database.close()
+
+
+@pytest.fixture
+def node(settings):
+    return Peer(**dict(settings.listener))
+
+
+@pytest.fixture
+def store(settings):
+    with running(settings) as store:
+        yield store
+
+
+def images(store):
+    with store.database.reading() as session:
+        return list(session.scalars(select(Image).order_by(Image.id)))
+
+
+def test_only_listed_peers_that_call_our_title_get_in(store, node):
+    echo("PACS", node)
+    for calling, called in (("STRANGER", "HAIRLINE"), ("PACS", "OTHER")):
+        with pytest.raises(PeerError, match="rejected"):
+            echo(calling, node.model_copy(update={"ae_title": called}))
+
+
+@pytest.mark.parametrize(
+    "peers", [(), (Peer(ae_title="PACS", host="127.0.0.2", port=1),)], ids=["none", "elsewhere"]
+)
+def test_nobody_gets_in_without_a_peer_at_that_address(settings, node, peers):
+    with (
+        running(Settings(**dict(settings) | {"peers": peers})),
+        pytest.raises(PeerError, match="rejected"),
+    ):
+        echo("PACS", node)
+
+
+def test_a_peer_may_send_from_a_further_address(settings, node, pacs):
+    peer = Peer(ae_title="PACS", host="127.0.0.2", port=1, also_sends_from=["localhost"])
+    with running(Settings(**dict(settings) | {"peers": (peer,)})) as store:
+        pacs.send(node, [radiograph()])
+        assert len(images(store)) == 1
+
+
+def test_success_follows_the_synced_private_file_and_its_row(store, node, pacs, monkeypatch):
+    synced, fsync = [], os.fsync
+    monkeypatch.setattr(
+        os, "fsync", lambda file: (synced.append(os.fstat(file).st_ino), fsync(file))
+    )
+    sent = dcmread(LEG)
+    pacs.send(node, [sent])
+    path = store.spool.path(images(store)[0].file)
+    assert synced[-2:] == [path.stat().st_ino, path.parent.stat().st_ino]
+    assert dcmread(path).PixelData == sent.PixelData
+    assert path.stat().st_mode & 0o077 == 0
+
+
+def test_a_full_disk_is_never_success(store, node, pacs, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(RefusedError, match="0xA700"):
+        pacs.send(node, [radiograph()])
+    assert images(store) == list(store.settings.data_dir.rglob("*.dcm")) == []
+
+
+def test_an_object_without_a_study_is_refused(store, node, pacs):
+    with pytest.raises(RefusedError, match="0xC000"):
+        pacs.send(node, [radiograph(StudyInstanceUID=None)])
+
+
+def test_an_object_past_the_limit_is_cut_off(store, node, pacs, monkeypatch):
+    monkeypatch.setattr(listening, "MAX_FILE_BYTES", 2_000_000)
+    with pytest.raises(PeerError):
+        pacs.send(node, [radiograph(np.zeros((3000, 3000), np.uint8))])
+    pacs.send(node, [radiograph(np.zeros((1200, 1200), np.uint8)) for _ in range(2)])
+    assert len(images(store)) == 2
+
+
+def test_a_sender_that_offers_a_choice_is_never_asked_for_loss(store, node):
+    offer = (
+        uid.DigitalXRayImageStorageForPresentation,
+        [uid.JPEGBaseline8Bit, uid.JPEG2000, uid.JPEGLosslessSV1],
+    )
+    with associate("PACS", node, [offer]) as association:
+        assert association.accepted_contexts[0].transfer_syntax == [uid.JPEGLosslessSV1]
+
+
+def test_an_open_association_holds_back_the_report(store, node):
+    def is_due():
+        with store.database.writing() as session:
+            session.get_one(Image, 1).due_at = None
+            return session.scalar(due_studies())
+
+    image = radiograph()
+    with associate("PACS", node, [(image.SOPClassUID, UNCOMPRESSED)]) as association:
+        send(association, image)
+        assert not is_due()
+    wait_for(is_due, seconds=10)
+
+
+def test_a_study_that_breaks_off_inside_an_image_waits_for_the_retry(
+    store, node, pacs, monkeypatch
+):
+    monkeypatch.setattr(listening, "MAX_FILE_BYTES", 2_000_000)
+    first = radiograph()
+    with pytest.raises(PeerError):
+        pacs.send(node, [first, radiograph(np.zeros((3000, 3000), np.uint8), like=first)])
+
+    def seconds_held():
+        with store.database.reading() as session:
+            return session.scalars(select(Transfer.expires_at)).one() - time.time()
+
+    wait_for(lambda: seconds_held() <= listening.RETRY_SECONDS, seconds=10)
+    assert seconds_held() > 0
+
+
+def test_a_silent_connection_blocks_nobody(store, node, pacs):
+    with socket.create_connection((node.host, node.port)):
+        pacs.send(node, [radiograph()])
+    assert len(images(store)) == 1
+
+
+def test_the_serving_process_never_imports_torch():
+    code = "import sys, node.cli.app, node.serving; sys.exit('torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
