@@ -7,6 +7,7 @@ from models.datasets.dataset import LabelledImage
 from models.errors import InputError
 
 VAL_FOLDS = 5
+SPLITS = ("train", "val", "test")
 
 
 def fold_of(group: str, folds: int) -> int:
@@ -16,6 +17,11 @@ def fold_of(group: str, folds: int) -> int:
 def with_splits(images: list[LabelledImage]) -> list[LabelledImage]:
     """Where the sheet names no split, a fifth of the groups becomes `val`."""
     if any(image.split for image in images):
+        if odd := next((image for image in images if image.split not in SPLITS), None):
+            raise InputError(
+                f"{odd.path.name} has the split '{odd.split or ''}'. "
+                f"Training accepts {', '.join(SPLITS)}."
+            )
         return images
     return [
         replace(image, split="train" if fold_of(image.group, VAL_FOLDS) else "val")

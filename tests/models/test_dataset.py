@@ -73,3 +73,8 @@ def test_a_made_up_split_keeps_patients_together(tmp_path):
     splits = [image.split for image in with_splits(load(tmp_path, sheet))]
     assert splits[::2] == splits[1::2]
     assert 8 < splits.count("val") < 36
+
+
+def test_training_drops_no_image_for_a_misspelt_split(folder):
+    with pytest.raises(InputError, match="has the split 'trian'"):
+        with_splits(load(folder, CLEAN.replace("train", "trian")))
