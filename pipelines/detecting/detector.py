@@ -96,7 +96,9 @@ class Detector:
             for index, geometry in enumerate(geometries)
         )
         logits = np.array([look.logit for look in looks])
-        box = np.average([look.box for look in looks], axis=0, weights=1 / (1 + np.exp(-logits)))
+        # The enlarged looks see a fracture's ends best, unless they do not see it at all.
+        weights = np.array([zoom**4 for zoom, _, _ in LOOKS]) / (1 + np.exp(-logits))
+        box = np.average([look.box for look in looks], axis=0, weights=weights)
         return Candidate(Box(*box.tolist()), float(np.mean([candidate.logit, *logits])), looks)
 
 
