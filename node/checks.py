@@ -1,8 +1,12 @@
 """What `hairline check` tries. Each says what it found, or raises with the cause."""
 
+import errno
+import socket
+
 from models.errors import InputError
 from node.configuration.settings import Peer, Settings
 from node.delivering.sending import echo
+from node.logs import cause
 from node.storage.store import Store
 
 
@@ -10,6 +14,20 @@ def storage(settings: Settings) -> str:
     database = Store.open(settings).database
     database.close()
     return f"{settings.data_dir}, with {database.engine.name}"
+
+
+def listener(settings: Settings) -> str:
+    own = settings.listener
+    if any((peer.host, peer.port) == (own.host, own.port) for peer in settings.peers):
+        raise InputError(f"{own.host}:{own.port} is also a peer's address. Choose another port.")
+    try:
+        family = socket.AF_INET6 if ":" in own.host else socket.AF_INET
+        socket.create_server((own.host, own.port), family=family).close()
+    except OSError as error:
+        if error.errno != errno.EADDRINUSE:
+            raise InputError(f"cannot listen on {own.host}:{own.port}: {cause(error)}") from error
+        return f"{own.host}:{own.port} is in use, which is right only if this node is running"
+    return f"{own.host}:{own.port} is free"
 
 
 def broker(settings: Settings) -> str:

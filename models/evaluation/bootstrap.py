@@ -36,7 +36,7 @@ class Bootstrap:
             np.random.default_rng(0).multinomial(len(names), shares, RESAMPLES).astype(np.uint8)
         )
 
-    def estimate(self, statistic: Statistic) -> Estimate | None:
+    def estimate(self, statistic: Statistic, rests_on: Flags | None = None) -> Estimate | None:
         """With its 95% interval. None where the images hold nothing to measure it on."""
         value = statistic(np.ones((1, len(self._group_of))))[0]
         if np.isnan(value):
@@ -46,12 +46,17 @@ class Bootstrap:
             [statistic(draws[:, self._group_of].astype(np.float64)) for draws in chunks]
         )
         low, high = np.nanpercentile(values, [2.5, 97.5])
+        if low == high:
+            # Resampling a perfect score shows no doubt. The exact binomial bound over groups does.
+            groups = self._group_of if rests_on is None else self._group_of[rests_on]
+            bound = 0.025 ** (1 / len(np.unique(groups)))
+            low, high = value * bound, 1 - (1 - value) * bound
         return Estimate(*(round(float(each), 4) for each in (value, low, high)))
 
     def share(self, counted: ArrayLike, among: ArrayLike) -> Estimate | None:
         counted, among = np.asarray(counted, np.float64), np.asarray(among, np.float64)
         return self.estimate(
-            lambda weights: ratio(weights @ np.minimum(counted, among), weights @ among)
+            lambda weights: ratio(weights @ np.minimum(counted, among), weights @ among), among > 0
         )
 
 

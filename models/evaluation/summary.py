@@ -21,6 +21,7 @@ Figures = dict[str, Estimate | None]
 Curve = list[tuple[float, float]]
 
 FALSE_FINDINGS = (0.125, 0.25, 0.5, 1)
+FEWEST_FOR_CALIBRATION = 10
 AGREEMENTS = ("region", "projection", "hardware", "cast")
 
 
@@ -73,13 +74,15 @@ def _main_figures(cases: Sequence[Case], thresholds: Thresholds, bootstrap: Boot
     scores, fractured = _scores(cases)
     ranking = Ranking(scores, fractured)
     figures = {
-        "auc": bootstrap.estimate(ranking.auc),
-        "sensitivity_at_90_specificity": bootstrap.estimate(partial(ranking.sensitivity_at, 0.9)),
+        "auc": bootstrap.estimate(ranking.auc, min(fractured, ~fractured, key=np.sum)),
+        "sensitivity_at_90_specificity": bootstrap.estimate(
+            partial(ranking.sensitivity_at, 0.9), fractured
+        ),
     }
     for name, threshold in thresholds:
         figures[f"sensitivity_at_{name}"] = bootstrap.share(scores >= threshold, fractured)
         figures[f"specificity_at_{name}"] = bootstrap.share(scores < threshold, ~fractured)
-    return figures | {"ap50": bootstrap.estimate(Matches(cases, 0.5).average_precision)}
+    return figures | {"ap50": bootstrap.estimate(Matches(cases, 0.5).average_precision, fractured)}
 
 
 def _localisation_figures(
@@ -93,14 +96,14 @@ def _localisation_figures(
         for name, threshold in thresholds
     }
     return figures | {
-        f"froc_at_{rate}": bootstrap.estimate(partial(matches.found_at, rate))
+        f"froc_at_{rate}": bootstrap.estimate(partial(matches.found_at, rate), np.array(boxed))
         for rate in FALSE_FINDINGS
     }
 
 
 def _calibration_figures(analysed: Sequence[Case]) -> Figures:
     scores, fractured = _scores(analysed)
-    if len(set(fractured)) < 2:
+    if min(fractured.sum(), (~fractured).sum()) < FEWEST_FOR_CALIBRATION:
         return {"ece": None, "ece_cross_fitted": None}
     groups = [case.group for case in analysed]
     bootstrap = Bootstrap(groups)

@@ -16,6 +16,7 @@ def check(config: Config) -> None:
     output.print(printable(f"ok    configuration: {config}"))
     steps = {
         "storage": checks.storage,
+        "listener": checks.listener,
         "broker": checks.broker,
         "bundles": checks.bundles,
         "peers": checks.any_peers,

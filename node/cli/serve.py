@@ -1,3 +1,4 @@
+import logging
 import signal
 import threading
 from collections.abc import Callable
@@ -37,3 +38,4 @@ def _stop_signal() -> threading.Event:
 def _wait(stopped: threading.Event, raise_if_worker_cannot_start: Callable[[], object]) -> None:
     while not stopped.wait(0.2):
         raise_if_worker_cannot_start()
+    logging.getLogger(__name__).info("Stopping, after the work in hand")

@@ -12,7 +12,7 @@ CALLING_TITLE_UNKNOWN, CALLED_TITLE_UNKNOWN = 0x03, 0x07
 class Refusal(Enum):
     """The A-ASSOCIATE-RJ reason, and what the admin should know."""
 
-    NOT_FOR_US = CALLED_TITLE_UNKNOWN, "it called another AE title than listener.ae_title"
+    NOT_FOR_US = CALLED_TITLE_UNKNOWN, "that is not listener.ae_title; letter case counts"
     NOT_LISTED = CALLING_TITLE_UNKNOWN, "no peer has this ae_title"
     WRONG_ADDRESS = (
         CALLING_TITLE_UNKNOWN,

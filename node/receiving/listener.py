@@ -102,12 +102,10 @@ class Listener:
     def _check_caller(self, event: Event) -> None:
         caller, request = event.assoc.requestor, event.assoc.requestor.primitive
         assert request is not None
-        calling = request.calling_ae_title.strip()
-        if refused := refusal(
-            self._settings, calling, request.called_ae_title.strip(), caller.address
-        ):
+        calling, called = request.calling_ae_title.strip(), request.called_ae_title.strip()
+        if refused := refusal(self._settings, calling, called, caller.address):
             code, why = refused.value
-            log.warning("Refused %r from %s: %s", calling, caller.address, why)
+            log.warning("Refused %r at %s, calling %r: %s", calling, caller.address, called, why)
             event.assoc.acse.send_reject(0x01, 0x01, code)
             event.assoc.kill()
         else:

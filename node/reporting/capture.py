@@ -29,7 +29,7 @@ def build_capture(edition: Edition, view: View, drawing: Colours) -> Dataset:
         study_instance_uid=text(source, "StudyInstanceUID"),
         series_instance_uid=edition.capture_series_uid,
         series_number=FIRST_SERIES_NUMBER + 2 * edition.version - 1,
-        series_description=edition.series_description("heat maps"),
+        series_description=edition.captures_description,
         sop_instance_uid=generate_uid(None),
         instance_number=edition.number(view),
         manufacturer=MANUFACTURER,

@@ -58,14 +58,19 @@ class Edition:
         ]
         return f"Image {self.number(view)}" + (f" ({', '.join(known)})" if known else "")
 
-    def series_description(self, kind: str) -> str:
-        """Earlier heat maps stay valid: only the report is replaced."""
-        description = (
-            f"Hairline {kind} v{self.version}: {wording.CONCLUSIONS[self.study.conclusion]}"
-        )
+    @property
+    def report_description(self) -> str:
+        replaces = f", replaces v{self.predecessor.version}" if self.predecessor else ""
+        conclusion = wording.CONCLUSIONS[self.study.conclusion]
+        return f"Hairline report v{self.version}: {conclusion}{replaces}"
+
+    @property
+    def captures_description(self) -> str:
+        """Earlier captures stay valid, so a later series holds only what is new."""
+        about = wording.CONCLUSIONS[self.study.conclusion]
         if self.predecessor:
-            description += f", report replaces v{self.predecessor.version}"
-        return description[:64]
+            about = f"new images; report replaces v{self.predecessor.version}"
+        return f"Hairline heat maps v{self.version}: {about}"
 
     @cached_property
     def _numbers(self) -> dict[View, int]:

@@ -36,7 +36,7 @@ def build_report(edition: Edition) -> Dataset:
         content=_content(edition),
         series_instance_uid=generate_uid(None),
         series_number=FIRST_SERIES_NUMBER + 2 * edition.version,
-        series_description=edition.series_description("report"),
+        series_description=edition.report_description,
         sop_instance_uid=generate_uid(None),
         instance_number=1,
         manufacturer=MANUFACTURER,

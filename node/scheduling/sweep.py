@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 
 from sqlalchemy import exists, func, select
+from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.orm import Session
 
 from node.logs import cause
@@ -27,7 +28,7 @@ class Sweep(threading.Thread):
         self._on_delivery_due = on_delivery_due
         self._app = celery_app(store.settings)
         self._woken = threading.Event()
-        self._stopping = False
+        self._stopping = self._has_rung = False
 
     def wake(self) -> None:
         self._woken.set()
@@ -47,7 +48,8 @@ class Sweep(threading.Thread):
             except Exception as error:  # noqa: BLE001 - an outage must not end the sweep
                 pause, problem = IDLE_SECONDS, cause(error)
                 if problem != last_problem:
-                    log.error("The database or broker is not answering (%s); work waits", problem)
+                    part = "database" if isinstance(error, SQLAlchemyError) else "broker"
+                    log.error("The %s fails (%s). Work waits; run 'hairline check'", part, problem)
             last_problem = problem
             self._woken.wait(pause)
 
@@ -62,8 +64,9 @@ class Sweep(threading.Thread):
                 Bell.REPORT: session.scalar(due_studies()),
             }
         for bell, job in due.items():
-            if job:
+            if job or not self._has_rung:  # The first ring shows at once whether the broker works.
                 ring(self._app, bell)
+                self._has_rung = True
         return pause
 
 

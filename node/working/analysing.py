@@ -50,13 +50,9 @@ def analyse_image(store: Store, image: Image, analyse: Callable[[Path], Analysis
     with store.database.writing() as session:
         kept = finish(session, image, result=analysis.result.to_json(), drawing_file=file)
     if kept:
-        seconds = time.monotonic() - started
-        log.info(
-            "Study %d: image %d %s in %.2f s",
-            image.study_id,
-            image.id,
-            analysis.result.status,
-            seconds,
-        )
+        result, seconds = analysis.result, time.monotonic() - started
+        level = logging.WARNING if result.status is Status.FAILED else logging.INFO
+        outcome = f"{result.status}: {result.reason}" if result.reason else result.status
+        log.log(level, "Study %d: image %d %s (%.2f s)", image.study_id, image.id, outcome, seconds)
     elif file:
         store.spool.discard(file)

@@ -91,3 +91,8 @@ def test_a_skipped_fracture_is_a_miss_and_one_class_has_no_auc():
     assert summary.figures["fracture_marked_at_positive"].value == 0.5
     assert summary.figures["auc"] is summary.figures["specificity_at_positive"] is None
     assert summary.not_analysed == {"blank": 1}
+
+
+def test_three_right_of_three_is_no_certainty():
+    estimate = Bootstrap(list("abcdef")).share(np.ones(6), [1, 1, 1, 0, 0, 0])
+    assert (estimate.value, estimate.low, estimate.high) == pytest.approx((1, 0.2924, 1))
