@@ -4,6 +4,7 @@ import zlib
 from typing import BinaryIO
 
 from pydicom import Dataset, config, dcmread
+from pydicom.dataelem import RawDataElement
 from pydicom.errors import BytesLengthException
 from pydicom.filereader import read_dataset, read_preamble
 from pydicom.multival import MultiValue
@@ -16,6 +17,7 @@ config.settings.reading_validation_mode = config.IGNORE
 config.settings.writing_validation_mode = config.IGNORE
 
 SIGNATURE_BYTES = 132
+UNDEFINED_LENGTH = 0xFFFFFFFF
 INFLATE_STEP = 2**14
 # pydicom parses an attribute when it is first used, so damage can surface at any step.
 HEADER_DAMAGE = (
@@ -39,6 +41,8 @@ def parse(file: BinaryIO, *, pixels: bool) -> Dataset:
         file.seek(0)
         dataset = dcmread(file, stop_before_pixels=not pixels, force=True)
         dataset.file_meta.setdefault("TransferSyntaxUID", ImplicitVRLittleEndian)
+        if pixels and "PixelData" not in dataset:
+            _require_whole_last_value(dataset)
     except UnreadableError:
         raise
     except Exception as error:  # The parser raises whatever the damage happens to cause.
@@ -68,6 +72,15 @@ def text(dataset: Dataset, keyword: str) -> str:
 
 def is_image_class(sop_class: str) -> bool:
     return "Image Storage" in UID(sop_class).name
+
+
+def _require_whole_last_value(dataset: Dataset) -> None:
+    """pydicom takes half a value as whole, and half a UID reads as some other kind of object."""
+    last = dataset.get_item(max(dataset.keys())) if dataset else None
+    if last is None or (
+        isinstance(last, RawDataElement) and len(last.value or b"") < last.length < UNDEFINED_LENGTH
+    ):
+        raise EOFError
 
 
 def _require_bounded_inflation(file: BinaryIO) -> None:

@@ -56,11 +56,10 @@ def require_radiograph(dataset: Dataset) -> None:
     if sop_class == uid.DigitalXRayImageStorageForProcessing:
         raise UnusableError("a DX For Processing image, which is not ready for display")
     if sop_class not in RADIOGRAPH_CLASSES:
-        known = uid.UID(sop_class).type == "SOP Class"
-        kind = uid.UID(sop_class).name if known else "a private SOP class"
-        raise OutOfScopeError(
-            f"not {'a radiograph' if is_image_class(sop_class) else 'an image'} ({kind})"
-        )
+        if uid.UID(sop_class).type != "SOP Class":
+            raise UnusableError("an object of a private SOP class")
+        kind = "a radiograph" if is_image_class(sop_class) else "an image"
+        raise OutOfScopeError(f"not {kind} ({uid.UID(sop_class).name})")
     if modality not in RADIOGRAPH_MODALITIES:
         named = (
             f"modality {modality}" if re.fullmatch("[A-Z]{2,8}", modality) else "another modality"

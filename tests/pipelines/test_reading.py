@@ -234,3 +234,12 @@ def test_a_file_cut_anywhere_is_never_read(tmp_path_factory, whole, share):
     path.write_bytes(whole[: int(len(whole) * share)])
     with pytest.raises(UnreadableError):
         read(path)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_a_header_cut_at_any_byte_fails_and_is_not_taken_for_another_kind(tmp_path):
+    whole = encoded(radiograph(SOPClassUID=uid.DigitalXRayImageStorageForPresentation))
+    for length in range(len(whole) - ramp().size + 2):
+        (tmp_path / "image").write_bytes(whole[:length])
+        with pytest.raises(UnreadableError):
+            read(tmp_path / "image")
