@@ -13,6 +13,9 @@ class Hardware:
     def autocast(self) -> torch.autocast:
         return torch.autocast(self.device.type, self.dtype, enabled=self.dtype != torch.float32)
 
+    def in_full_precision(self) -> "Hardware":
+        return Hardware(self.device, torch.float32)
+
     def __str__(self) -> str:
         return f"{self.device.type}, {str(self.dtype).removeprefix('torch.')}"
 

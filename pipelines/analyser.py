@@ -48,8 +48,9 @@ class Analyser:
         hardware: Hardware | None = None,
     ) -> None:
         self.hardware = hardware or best_hardware()
-        self.classifier = ViewClassifier(views, self.hardware)
-        self.segmenter = Segmenter(roi, self.hardware)
+        # These two place the detector's crops, so their rounding noise would move its scores.
+        self.classifier = ViewClassifier(views, self.hardware.in_full_precision())
+        self.segmenter = Segmenter(roi, self.hardware.in_full_precision())
         self.detector = Detector(detector, self.hardware)
         self.thresholds = thresholds or detector.manifest.thresholds
         self.bundle_names = (views.name, roi.name, detector.name)

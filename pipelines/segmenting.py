@@ -1,5 +1,6 @@
 """Finds bone and implant, and from them the region in which fractures are looked for."""
 
+import math
 from dataclasses import dataclass
 
 import cv2
@@ -19,11 +20,14 @@ MARGIN_SHARE = 0.04
 LEAST_BONE_SHARE = 0.01
 SPECK_SHARE = 0.02
 HALVES_OVERLAP = 0.08
+ZOOM_STEP = 0.15
 
 
 def working_scale(picture: Picture, long_side: int, zoom: float) -> float:
     """Bring a close-up most of the way back to the scale that the networks saw most often."""
-    return float(long_side / picture.field.long_side / zoom**0.7)
+    # In steps, so that the same picture in another encoding gets exactly the same scale.
+    shrinkage = math.exp(round(0.7 * math.log(zoom) / ZOOM_STEP) * ZOOM_STEP)
+    return long_side / picture.field.long_side / shrinkage
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from torch.nn.functional import max_pool2d
+from torch.nn.functional import avg_pool2d, max_pool2d
 
 from models.bundles.bundle import DetectorBundle
 from models.geometry import Box, Geometry, Pixels, Size
@@ -17,8 +17,10 @@ from models.picture import Picture
 from pipelines.segmenting import Roi
 
 MOST_CANDIDATES = 10
-FEWEST_CANDIDATES = 1
-WORTH_A_LOOK = -2.3
+FEWEST_CANDIDATES = 2
+STRIDE = 16
+WORTH_A_LOOK = -2.8
+FALL_PER_PIXEL = 0.4
 SAME_FRACTURE_IOU = 0.3
 # Zoom, degrees and mirroring. Each look is cut afresh from the picture, so a zoom gains detail.
 LOOKS = (
@@ -69,10 +71,24 @@ class Detector:
         return _distinct([self._second_look(picture, candidate, scale) for candidate in chosen])
 
     def _first_pass(self, picture: Picture, crop: Box, scale: float) -> list[Candidate]:
-        geometry = padded_view(crop, scale)
+        covering = crop.grown(STRIDE / scale / 2)
+        geometry = padded_view(
+            Box.centred(*_snapped(crop, scale), covering.width, covering.height), scale
+        )
         maps = DetectorMaps.decode(self.runner([local_contrast(geometry.warp(picture.pixels))]))
         is_peak = maps.centres == max_pool2d(maps.centres, 5, stride=1, padding=2)
-        logits, boxes = maps.centres[is_peak], maps.boxes[is_peak]
+        # Neighbours vote on each box, so it does not jump when another of them is the peak.
+        weights = maps.centres.sigmoid().square()[:, None] + 1e-12
+        votes = avg_pool2d(
+            torch.cat([maps.boxes.permute(0, 3, 1, 2) * weights, weights], 1),
+            5,
+            stride=1,
+            padding=2,
+        )
+        logits, boxes = (
+            maps.centres[is_peak],
+            (votes[:, :4] / votes[:, 4:]).permute(0, 2, 3, 1)[is_peak],
+        )
         return [
             Candidate(geometry.box_back(Box(*boxes[index].tolist())), float(logits[index]))
             for index in logits.argsort(descending=True, stable=True)[: 4 * MOST_CANDIDATES]
@@ -80,10 +96,15 @@ class Detector:
 
     def _second_look(self, picture: Picture, candidate: Candidate, scale: float) -> Candidate:
         side = self.bundle.manifest.crop_side
-        scale = min(scale, 0.55 * side / candidate.box.long_side)
+        while candidate.box.long_side * scale > 0.55 * side:
+            scale *= 0.8
         geometries = [
             Geometry.looking_at(
-                candidate.box.centre, scale * zoom, Size(side, side), degrees, mirrored
+                _snapped(candidate.box, scale * zoom),
+                scale * zoom,
+                Size(side, side),
+                degrees,
+                mirrored,
             )
             for zoom, degrees, mirrored in LOOKS
         ]
@@ -102,11 +123,21 @@ class Detector:
         return Candidate(Box(*box.tolist()), float(np.mean([candidate.logit, *logits])), looks)
 
 
+def _snapped(box: Box, scale: float) -> tuple[float, float]:
+    """The box's centre, on a multiple of the trunk's stride.
+
+    A shift of half a pixel can move a score by a tenth; a shift by a whole stride hardly does.
+    """
+    x, y = (round(value * scale / STRIDE) * STRIDE / scale for value in box.centre)
+    return x, y
+
+
 def _read_look(maps: DetectorMaps, geometry: Geometry, pixels: Pixels, expected: Box) -> Look:
     box = geometry.box_forward(expected)
     reach = torch.tensor([box.width, box.height]).mul(0.35).clamp(min=8)
     offsets = cell_centres(*maps.centres.shape) - torch.tensor(box.centre)
-    logits = maps.centres.masked_fill((offsets.abs() > reach).any(-1), -torch.inf)
+    # A slope rather than a fence: a peak that crosses a fence would make the score jump.
+    logits = maps.centres - FALL_PER_PIXEL * (offsets.abs() - reach).relu().amax(-1)
     row, column = divmod(int(logits.argmax()), logits.shape[1])
     # Cells near the peak vote on the box, which is steadier than the peak alone.
     votes = (maps.boxes * (2 * logits).flatten().softmax(0).view(*logits.shape, 1)).sum((0, 1))

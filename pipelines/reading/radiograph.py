@@ -46,7 +46,6 @@ def colour_share(values: NDArray[np.generic]) -> float:
 def to_working_size(values: NDArray[np.generic]) -> Pixels:
     """Shrink by a whole factor, which OpenCV does fastest, and drop any colour."""
     factor = math.ceil(max(values.shape[:2]) / WORKING_LONG_SIDE)
-    if values.dtype not in (np.uint8, np.uint16, np.int16):
-        values = values.astype(np.float32)
-    pixels = shrink(values, Size.of(values).scaled(1 / factor))
+    # Shrinking integers would round them, and 8 bits would then differ from 16.
+    pixels = shrink(values.astype(np.float32), Size.of(values).scaled(1 / factor))
     return np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)) if pixels.ndim == 3 else pixels

@@ -119,3 +119,13 @@ def test_sides_on_a_pelvis(x, at_image_right, side):
 def test_half_a_pelvis_is_never_given_the_other_side():
     header = Header(laterality=Side.RIGHT, side_at_image_right=Side.LEFT)
     assert side_on_pelvis(Box(80, 40, 90, 50), Box(0, 0, 100, 100), header) is Side.IMAGE_RIGHT
+
+
+@pytest.mark.parametrize("name", ["IMG0000081.jpg", "IMG0002581.jpg", "IMG0004334.jpg"])
+def test_rounding_does_not_move_a_borderline_probability(result_of, data, name):
+    pixels = grey(data / "fracatlas/images" / name)
+    twelve_bits = np.round(pixels * (4095 / 255)).astype(np.uint16)
+    plain = result_of(radiograph(pixels))
+    other = result_of(radiograph(4095 - twelve_bits, PhotometricInterpretation="MONOCHROME1"))
+    assert 0.05 < plain.probability < 0.95
+    assert other.probability == pytest.approx(plain.probability, abs=0.03)
