@@ -10,7 +10,3 @@ class Track(Protocol):
     def __call__(
         self, items: Iterable[Item], description: str, total: int | None = None
     ) -> Iterable[Item]: ...
-
-
-def untracked(items: Iterable[Item], description: str, total: int | None = None) -> Iterable[Item]:
-    return items

@@ -53,15 +53,13 @@ def _image_items(edition: Edition, view: View) -> Iterator[sr.ContentItem]:
         coded = sr.CodeContentItem(
             codes.DCM.SummaryOfDetections, OUTCOMES[result.status], "CONTAINS"
         )
-    coded.ContentSequence = sr.ContentSequence(
-        [image_item(view, codes.SCT.Source, "INFERRED FROM")]
-    )
+    coded.ContentSequence = sr.ContentSequence([image_item(view, "INFERRED FROM")])
     yield coded
 
 
-def image_item(view: View, name: Code, relationship: str) -> sr.ContentItem:
+def image_item(view: View, relationship: str) -> sr.ContentItem:
     sop_class, sop_uid = text(view.header, "SOPClassUID"), text(view.header, "SOPInstanceUID")
-    return sr.ImageContentItem(name, sop_class, sop_uid, relationship_type=relationship)
+    return sr.ImageContentItem(codes.SCT.Source, sop_class, sop_uid, relationship_type=relationship)
 
 
 def _sentence(name: Code, words: str) -> sr.ContentItem:

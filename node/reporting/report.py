@@ -55,7 +55,7 @@ def _content(edition: Edition) -> sr.ContentItem:
         for number, finding in enumerate(view.result.reported_findings, start=1)
     ]
     device = sr.DeviceObserverIdentifyingAttributes(device_uid(edition.ae_title), name=MANUFACTURER)
-    images = [image_item(view, codes.SCT.Source, "CONTAINS") for view in edition.views]
+    images = [image_item(view, "CONTAINS") for view in edition.views]
     # Under the usual title, OHIF shows a report that has no box as an empty page.
     title = codes.DCM.ImagingMeasurementReport if groups else concepts.TEXT_REPORT
     root = sr.ContainerContentItem(title, is_content_continuous=False, template_id="1500")

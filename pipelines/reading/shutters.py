@@ -1,10 +1,10 @@
 """Finds the pixels that the header says are not part of the image."""
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 from pydicom import Dataset
 
+from models.datasets.shapes import filled
 from models.geometry import Box, Geometry, Points, Size, shrink
 from models.margins import Mask
 from pipelines.reading.dicom_file import text
@@ -15,13 +15,12 @@ RECTANGLE = (
     "ShutterRightVerticalEdge",
     "ShutterLowerHorizontalEdge",
 )
-SUBPIXEL_BITS = 4
 
 
 def hidden_pixels(stored: NDArray[np.generic], dataset: Dataset, size: Size) -> Mask | None:
     """Padding and shutters, on a grid of the given size."""
     geometry = Geometry.resizing(Box.covering(Size.of(stored)), size)
-    masks = [_outside(geometry.forward(opening), size) for opening in _openings(dataset)]
+    masks = [filled([geometry.forward(opening)], size) == 0 for opening in _openings(dataset)]
     if (padding := _padding(stored, dataset)) is not None:
         masks.append(shrink(padding.view(np.uint8) * np.uint8(255), size) > 0)
     return np.logical_or.reduce(masks) if masks else None
@@ -54,10 +53,3 @@ def _openings(dataset: Dataset) -> list[Points]:
         openings.append(np.array(vertices, np.float64).reshape(-1, 2)[:, ::-1] - 0.5)
     # Some devices write a shutter of zeros to mean "none".
     return [opening for opening in openings if Box.around(opening).area > 1]
-
-
-def _outside(opening: Points, size: Size) -> Mask:
-    outside = np.ones(size[::-1], np.uint8)
-    vertices = np.round((opening - 0.5) * 2**SUBPIXEL_BITS).astype(np.int32)
-    cv2.fillPoly(outside, [vertices], 0, shift=SUBPIXEL_BITS)
-    return outside.astype(bool)
