@@ -14,6 +14,16 @@ from tests.support.ohif import ohif_server
 from tests.support.servers import program, wait_for
 
 VIEWPORT = "cornerstone.getEnabledElements()[0].viewport"
+# OHIF may paint an image before it has attached the report's boxes, and then shows them only at
+# the next paint, such as a zoom. Overlays follow the image by a frame.
+REPAINT = f"""async () => {{
+  const viewport = {VIEWPORT};
+  await new Promise((done) => {{
+    viewport.element.addEventListener("CORNERSTONE_IMAGE_RENDERED", done, {{ once: true }});
+    viewport.render();
+  }});
+  for (const _ of [1, 2]) await new Promise(requestAnimationFrame);
+}}"""
 COARSE = (64, 64)
 
 
@@ -60,6 +70,7 @@ class Viewer:
 
     def boxes_on(self, image):
         """What is drawn over the image, each as [x0, y0, x1, y1] in the image's own pixels."""
+        self.page.evaluate(REPAINT)
         left, top, right, _ = _fitted(image, self._canvas().size)
         lines = self.pane.locator(".svg-layer polyline").evaluate_all(
             "lines => lines.map(line => [...line.points].map(point => [point.x, point.y]))"

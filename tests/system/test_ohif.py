@@ -56,15 +56,6 @@ def results(orthanc, image, modality):
 
 
 def test_the_captures_show_summary_first_and_the_box_lies_on_its_image(viewer, orthanc, images):
-    try:
-        look_through_study(viewer, orthanc, images)
-    except AssertionError as error:
-        if "waited in vain" in str(error):
-            pytest.xfail("the visit stalls on an idle machine, for a cause that is not yet known")
-        raise
-
-
-def look_through_study(viewer, orthanc, images):
     clear, broken = images["clear"], images["broken"]
     captures = sorted(results(orthanc, clear, "OT"), key=lambda each: each.InstanceNumber)
     assert [len(each.SourceImageSequence) for each in captures] == [2, 1, 1]
@@ -73,7 +64,6 @@ def look_through_study(viewer, orthanc, images):
     viewer.open_series("Fracture: Hairline images")
     for capture in captures:
         viewer.wait_until_shown(capture)
-        viewer.page.wait_for_timeout(500)
         viewer.page.keyboard.press("ArrowDown")
     assert viewer.stack() == [each.SOPInstanceUID for each in captures]
 
