@@ -14,7 +14,8 @@ from models.datasets.dataset import load_dataset
 from models.datasets.splits import in_split
 from models.evaluation.case import HIT_IOU
 from models.networks.detector import DetectorNetwork
-from models.networks.runner import Runner
+from models.networks.inputs import local_contrast
+from models.running.runner import Runner
 from node.cli.terminal import track
 from pipelines.analyser import Analyser
 from pipelines.explaining import heat_map
@@ -50,7 +51,7 @@ def main(fracatlas: Path):
     analyser = Analyser()
     images = [image for image in in_split(load_dataset(fracatlas), "val") if image.fractured]
     findings = list(true_findings(analyser, images))
-    crops = [candidate.looks[0].pixels for _, candidate, _ in findings[:32]]
+    crops = [local_contrast(candidate.looks[0].crop) for _, candidate, _ in findings[:32]]
     runners = {
         "trained": analyser.searcher.detector.runner,
         "random": random_network(crops, analyser.hardware),

@@ -12,7 +12,7 @@ from models.errors import InputError
 from node.configuration.settings import Settings
 from node.delivering.courier import Couriers
 from node.receiving.listener import Listener
-from node.scheduling.supervisor import Supervisor
+from node.scheduling.crew import Crew
 from node.scheduling.sweep import Sweep
 from node.storage.database import OUTAGES
 from node.storage.retention import Retention
@@ -25,17 +25,7 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class RunningNode:
     store: Store
-    supervisor: Supervisor
-
-
-@contextmanager
-def running_worker(settings: Settings) -> Iterator[Supervisor]:
-    supervisor = Supervisor(settings)
-    supervisor.start()
-    try:
-        yield supervisor
-    finally:
-        supervisor.stop()
+    crew: Crew
 
 
 @contextmanager
@@ -51,7 +41,7 @@ def running_node(settings: Settings) -> Iterator[RunningNode]:
         for part in (sweep, Retention(store)):
             part.start()
             running.callback(part.stop)
-        supervisor = running.enter_context(running_worker(settings))
+        crew = running.enter_context(Crew(settings, on_results=sweep.wake))
         listener = Listener(store, on_change=sweep.wake)
         running.callback(listener.stop)
         listener.start()
@@ -63,7 +53,7 @@ def running_node(settings: Settings) -> Iterator[RunningNode]:
             running.enter_context(running_console(store, on_change=sweep.wake))
         with suppress(*OUTAGES):  # The sweep reports those.
             _warn_of_missing_peers(store)
-        yield RunningNode(store, supervisor)
+        yield RunningNode(store, crew)
 
 
 @contextmanager

@@ -36,8 +36,9 @@ class Analyser:
         doubtful: float | None = None,
         positive: float | None = None,
         loosening: bool = False,
+        gpu: int = 0,
     ) -> None:
-        selection, self.hardware = Selection(bundles), best_hardware()
+        selection, self.hardware = Selection(bundles), best_hardware(gpu)
         detector = selection.load("detector")
         self.thresholds = _thresholds(detector.manifest.thresholds, doubtful, positive)
         self.views = ViewClassifier(selection.load("views"), self.hardware)
@@ -51,7 +52,7 @@ class Analyser:
         return (*names, *self.classifier.periprosthetic.bundle_names)
 
     def warm_up(self) -> None:
-        """Have torch prepare its kernels now, so that the first patient does not wait for that."""
+        """Compile the networks now, so that the first patient does not wait for that."""
         size = Size(400, 500)
         picture = for_display(np.random.default_rng(0).random(size[::-1], np.float32), size)
         search = self.searcher.search(picture, self.views.classify(picture))

@@ -1,6 +1,7 @@
 """Smooth Grad-CAM++ (Omeiza et al., 2019), with the mean of g² as alpha's numerator."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -9,35 +10,41 @@ from torch import Tensor
 
 from models.geometry import Box, Geometry, Pixels, Size
 from models.networks.classifier import ClassifierNetwork
-from models.networks.detector import DetectorNetwork
-from models.networks.runner import Runner
+from models.networks.detector import EVIDENCE_REACH, DetectorNetwork
+from models.networks.inputs import as_batch, local_contrast
 from models.picture import Picture
+from models.running.runner import Runner
 from pipelines.detecting.candidates import Candidate, Heat, Look
 
-COPIES = 16
+COPIES = 8
 SIGMA = 0.1
 SEED = 0
 RIM = 2
 
 
-def noisy_copies(pixels: Pixels) -> Pixels:
+def noisy_copies(pixels: Pixels, copies: int = COPIES) -> Pixels:
+    return pixels + _noise((copies, *pixels.shape))
+
+
+@lru_cache(4)
+def _noise(shape: tuple[int, ...]) -> Pixels:
     """Seeded, so that a rerun gives the same picture."""
-    noise = np.random.default_rng(SEED).standard_normal((COPIES, *pixels.shape), np.float32)
-    return pixels + np.float32(SIGMA) * noise
+    return np.float32(SIGMA) * np.random.default_rng(SEED).standard_normal(shape, np.float32)
 
 
 def smooth_grad_cam(runner: Runner[DetectorNetwork], look: Look) -> Pixels:
     """The map for the look's peak, over the whole crop. Nothing masks it to the box."""
-    # One batch through the trunk; only the two layers after it need gradients.
-    with torch.no_grad():
-        evidence = runner.network.to_evidence(
-            runner.batch([look.pixels, *noisy_copies(look.pixels)])
-        )
-    noisy = evidence[1:].requires_grad_()
+    pixels = local_contrast(look.crop)
+    _, evidence = runner.outputs([pixels, *noisy_copies(pixels)])
+    # Only the layers after the evidence need gradients, and those are zero away from the peak.
+    top, left = (max(0, cell // 2 - EVIDENCE_REACH) for cell in look.peak)
+    side = 2 * EVIDENCE_REACH + 1
+    near = evidence[1:, :, top : top + side, left : left + side].requires_grad_()
     with torch.enable_grad():
-        scores = runner.network.from_evidence(noisy)[:, 0, look.peak[0], look.peak[1]]
-        (gradients,) = torch.autograd.grad(scores.sum(), noisy)
-    return _weighted_sum(evidence[0].float(), gradients.float()).cpu().numpy()
+        logits = runner.network.from_evidence(near)[:, 0]
+        scores = logits[:, look.peak[0] - 2 * top, look.peak[1] - 2 * left]
+        (gradients,) = torch.autograd.grad(scores.sum(), near)
+    return _weighted_sum(evidence[0], gradients).numpy()
 
 
 def _weighted_sum(maps: Tensor, gradients: Tensor) -> Tensor:
@@ -50,10 +57,10 @@ def _weighted_sum(maps: Tensor, gradients: Tensor) -> Tensor:
 
 def classifier_heat(runner: Runner[ClassifierNetwork], pixels: Pixels) -> Pixels:
     with torch.enable_grad():
-        batch = runner.batch([pixels, *noisy_copies(pixels)]).requires_grad_()
+        batch = as_batch([pixels, *noisy_copies(pixels)]).requires_grad_()
         logits, evidence = runner.network.with_evidence(batch)
         (gradients,) = torch.autograd.grad((logits[:, 1] - logits[:, 0]).sum(), evidence)
-    return _weighted_sum(evidence[0].detach().float(), gradients[1:].float()).cpu().numpy()
+    return _weighted_sum(evidence[0].detach(), gradients[1:]).numpy()
 
 
 def heat_map(

@@ -11,9 +11,9 @@ from models.bundles.bundle import SegmenterBundle
 from models.geometry import Box, Geometry, Pixels, Size
 from models.hardware import Hardware
 from models.margins import Mask
-from models.networks.inputs import local_contrast, padded_view
-from models.networks.runner import Runner
+from models.networks.inputs import padded_view
 from models.picture import Picture
+from models.running.runner import Runner
 
 # A fracture outside the region is lost, so the mask is cut low and then grown.
 FAINT_BONE = 0.15
@@ -79,8 +79,8 @@ class Segmenter:
 
     def look(self, picture: Picture, views: Sequence[Geometry]) -> list[Segmentation]:
         """The views must be of one size."""
-        crops = [local_contrast(view.warp(picture.pixels, cv2.BORDER_CONSTANT)) for view in views]
-        outputs = self._run(crops).sigmoid().permute(0, 2, 3, 1).contiguous().numpy()
+        crops = [view.warp(picture.pixels, cv2.BORDER_CONSTANT) for view in views]
+        outputs = self._run.on_crops(crops).sigmoid().permute(0, 2, 3, 1).contiguous().numpy()
         to_cells = Geometry.resizing(Box.covering(views[0].size), Size.of(outputs[0]))
         return [
             Segmentation(layers, v.then(to_cells)) for layers, v in zip(outputs, views, strict=True)

@@ -11,6 +11,8 @@ from models.networks.trunk import Trunk
 CELL = 4
 TYPICAL_SIDE = 40.0
 CHANNELS = 6
+EVIDENCE_REACH = 2
+"""An output cell depends on no evidence further from it than this, in cells twice its size."""
 
 
 class DetectorMaps(NamedTuple):
@@ -44,11 +46,11 @@ class DetectorNetwork(FlexibleUNet):
         # Fractures are rare: starting there spares the first steps a flood of false alarms.
         head.bias = torch.nn.Parameter(torch.tensor([-4.0, 0, 0, 0, 0, -3.0]))
 
-    def to_evidence(self, images: Tensor) -> Tensor:
-        """The last feature maps that a non-linear layer still follows, which heat maps need."""
+    def with_evidence(self, images: Tensor) -> tuple[Tensor, Tensor]:
+        """The output, and the last maps that a non-linear layer follows, which heat maps need."""
         fine, coarse = self.encoder(images)
-        evidence: Tensor = self.decoder.blocks[0](coarse, fine)
-        return evidence
+        evidence = self.decoder.blocks[0](coarse, fine)
+        return self.from_evidence(evidence), evidence
 
     def from_evidence(self, evidence: Tensor) -> Tensor:
         output: Tensor = self.segmentation_head(self.decoder.blocks[1](evidence, None))

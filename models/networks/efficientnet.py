@@ -76,8 +76,12 @@ class Excitation(nn.Module):
         self.conv_expand = nn.Conv2d(squeezed, channels, 1)
 
     def forward(self, features: Tensor) -> Tensor:
-        # Unlike `mean`, pooling keeps the gradient channels-last, which trains faster.
-        context = avg_pool2d(features, (features.shape[2], features.shape[3]))
+        # Pooling keeps the gradient channels-last, so trains faster. `mean` compiles for any size.
+        context = (
+            avg_pool2d(features, (features.shape[2], features.shape[3]))
+            if self.training
+            else features.mean((2, 3), keepdim=True)
+        )
         return features * torch.sigmoid(self.conv_expand(silu(self.conv_reduce(context))))
 
 

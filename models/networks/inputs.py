@@ -2,30 +2,42 @@
 
 import math
 from collections.abc import Sequence
+from typing import TypeVar
 
 import cv2
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import avg_pool2d, pad
 
 from models.geometry import Box, Geometry, Pixels, Size
 from models.picture import Picture
 
-NEIGHBOURHOOD = (25, 25)
+Greys = TypeVar("Greys", Pixels, Tensor)
+"""One image on the CPU, or a batch on any device."""
+
+NEIGHBOURHOOD = 25
 NOISE_FLOOR = 0.03
 SIZE_STEP = 64
 
 
-def local_contrast(pixels: Pixels) -> Pixels:
+def local_contrast(pixels: Greys) -> Greys:
     """Even out exposure and processing, which differ between scanners far more than bones do."""
     detail = pixels - _local_mean(pixels)
-    spread = np.sqrt(_local_mean(detail * detail) + NOISE_FLOOR**2)
-    evened: Pixels = 0.35 * detail / spread + 0.5 * (pixels - 0.5)
+    spread = (_local_mean(detail * detail) + NOISE_FLOOR**2) ** 0.5
+    evened: Greys = 0.35 * detail / spread + 0.5 * (pixels - 0.5)
     return evened
 
 
-def _local_mean(pixels: Pixels) -> Pixels:
-    return np.asarray(cv2.blur(cv2.blur(pixels, NEIGHBOURHOOD), NEIGHBOURHOOD))
+def _local_mean(pixels: Greys) -> Greys:
+    return _box_blur(_box_blur(pixels))
+
+
+def _box_blur(pixels: Greys) -> Greys:
+    if isinstance(pixels, Tensor):
+        padded = pad(pixels, [NEIGHBOURHOOD // 2] * 4, "reflect")
+        return avg_pool2d(avg_pool2d(padded, (1, NEIGHBOURHOOD), 1), (NEIGHBOURHOOD, 1), 1)
+    return np.asarray(cv2.blur(pixels, (NEIGHBOURHOOD, NEIGHBOURHOOD)))
 
 
 def plain(pixels: Pixels) -> Pixels:

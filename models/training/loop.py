@@ -41,7 +41,7 @@ def fit(
 
     With `spent`, the share of a budget that is used up, that takes the place of the steps.
     """
-    hardware = best_hardware()
+    hardware = best_hardware(training=True)
     network.to(hardware.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     _enter_training(network, recipe)
     optimiser = _optimiser(network, recipe)

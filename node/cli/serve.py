@@ -15,21 +15,21 @@ def serve(config: Config = DEFAULT_CONFIG) -> None:
     from node.serving import running_node
 
     with running_node(load_settings(config)) as node:
-        _wait(stopped, node.supervisor.is_ready)
+        _wait(stopped, node.crew.is_ready)
 
 
 def worker(config: Config = DEFAULT_CONFIG) -> None:
-    """Run one more worker until SIGTERM or Ctrl-C."""
+    """Run one more worker, or one for each GPU, until SIGTERM or Ctrl-C."""
     stopped = _stop_signal()
 
     from node.configuration.loading import load_settings
-    from node.serving import running_worker
+    from node.scheduling.crew import Crew
     from node.storage.store import Store
 
     settings = load_settings(config)
     Store.open(settings).database.close()
-    with running_worker(settings) as supervisor:
-        _wait(stopped, supervisor.is_ready)
+    with Crew(settings) as crew:
+        _wait(stopped, crew.is_ready)
 
 
 def _stop_signal() -> threading.Event:

@@ -27,7 +27,7 @@ class RoundTrip:
 
     def wait_until_done(self) -> None:
         progress, deadline = -1, 0.0
-        while not self.node.supervisor.is_ready() or self._has_work():
+        while not self.node.crew.is_ready() or self._has_work():
             if len(self.pacs.received) != progress:
                 progress, deadline = len(self.pacs.received), time.monotonic() + PATIENCE_SECONDS
             if time.monotonic() > deadline:

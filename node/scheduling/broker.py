@@ -1,20 +1,13 @@
-"""The Celery application. A message carries no data: it only says that a queue has work."""
-
-from enum import StrEnum
+"""The Celery application. A message carries no data: it only says that there is work."""
 
 from celery import Celery
 
 from node.configuration.settings import Settings
 
-POLL_SECONDS = 0.02
+BELL = "hairline"
+"""Names the task and its queue."""
+POLL_SECONDS = 0.01
 TIMEOUT_SECONDS = 5
-
-
-class Bell(StrEnum):
-    """Names a task and its queue. With two queues, a backlog of images delays no report."""
-
-    ANALYSE = "hairline-analyse"
-    REPORT = "hairline-report"
 
 
 def celery_app(settings: Settings) -> Celery:
@@ -51,8 +44,8 @@ def celery_app(settings: Settings) -> Celery:
     return app
 
 
-def ring(app: Celery, bell: Bell) -> None:
-    """Leave one message, unless one is waiting. A worker that finds work rings for the next."""
+def ring(app: Celery) -> None:
+    """Leave one message, unless one is waiting."""
     with app.producer_or_acquire() as producer:
-        if not producer.channel.queue_declare(bell.value).message_count:
-            app.send_task(bell.value, queue=bell.value, producer=producer)
+        if not producer.channel.queue_declare(BELL).message_count:
+            app.send_task(BELL, queue=BELL, producer=producer)

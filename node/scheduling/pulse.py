@@ -1,35 +1,52 @@
-"""How a worker shows its supervisor that it is neither frozen nor stuck on one job."""
+"""What a worker tells its supervisor: above all, that it is neither frozen nor stuck on a job."""
 
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from multiprocessing.connection import Connection
-from threading import Thread
+from queue import Empty, SimpleQueue
+from threading import Thread, get_ident
 
 BEAT_SECONDS = 0.5
 
 
+@dataclass(frozen=True)
+class Beat:
+    oldest_job_seconds: float
+    has_new_results: bool
+    gpus: int
+
+
 class Pulse:
-    """Sends the age of the job in hand. A text instead says why the worker cannot start."""
+    """Sends beats. A text instead says why the worker cannot start."""
 
     def __init__(self, supervisor: Connection) -> None:
         self._supervisor = supervisor
-        self._job_started: float | None = None
+        self._jobs_started: dict[int, float] = {}
+        self._results: SimpleQueue[bool] = SimpleQueue()
 
-    def start(self) -> None:
-        Thread(target=self._beat, daemon=True).start()
+    def start(self, gpus: int) -> None:
+        Thread(target=self._beat, args=(gpus,), daemon=True).start()
+
+    def tell_of_results(self) -> None:
+        self._results.put(True)
 
     @contextmanager
     def on_a_job(self) -> Iterator[None]:
-        self._job_started = time.monotonic()
+        self._jobs_started[get_ident()] = time.monotonic()
         try:
             yield
         finally:
-            self._job_started = None
+            del self._jobs_started[get_ident()]
 
-    def _beat(self) -> None:
+    def _beat(self, gpus: int) -> None:
+        has_new_results = False
         with suppress(OSError):
             while True:
-                started, now = self._job_started, time.monotonic()
-                self._supervisor.send(now - (started or now))
-                time.sleep(BEAT_SECONDS)
+                now = time.monotonic()
+                oldest = min(list(self._jobs_started.values()), default=now)
+                self._supervisor.send(Beat(now - oldest, has_new_results, gpus))
+                has_new_results = False
+                with suppress(Empty):
+                    has_new_results = self._results.get(timeout=BEAT_SECONDS)

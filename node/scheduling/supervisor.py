@@ -4,6 +4,7 @@ import logging
 import multiprocessing
 import os
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
@@ -11,19 +12,21 @@ from multiprocessing.process import BaseProcess
 from models.errors import InputError
 from node.configuration.settings import Settings
 from node.logs import cause, start_logging
-from node.scheduling.pulse import Pulse
+from node.scheduling.pulse import Beat, Pulse
 
 log = logging.getLogger(__name__)
 
 RESTART_SECONDS = 1
 DRAIN_SECONDS = 20
 LOADING_SECONDS = 900.0
+# A sender waits for the listener, and nobody for a single step of a worker.
+WORKER_NICENESS = 10
 
 
 class Supervisor(threading.Thread):
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, gpu: int, on_beat: Callable[[Beat], None]) -> None:
         super().__init__(name="supervisor", daemon=True)
-        self._settings = settings
+        self._settings, self._gpu, self._on_beat = settings, gpu, on_beat
         self._stopping = threading.Event()
         self._starting = threading.Lock()
         self._process: BaseProcess | None = None
@@ -68,7 +71,8 @@ class Supervisor(threading.Thread):
                 if isinstance(message := news.recv(), str):
                     return message
                 self._ready.set()
-                if message > limit:
+                self._on_beat(message)
+                if message.oldest_job_seconds > limit:
                     break
                 patience = limit
             process.kill()
@@ -82,22 +86,23 @@ class Supervisor(threading.Thread):
             context = multiprocessing.get_context("spawn")
             news, reporter = context.Pipe(duplex=False)
             self._process = context.Process(
-                target=_work, args=(self._settings, reporter, log.getEffectiveLevel())
+                target=_work, args=(self._settings, self._gpu, reporter, log.getEffectiveLevel())
             )
             with reporter:
                 self._process.start()
             return self._process, news
 
 
-def _work(settings: Settings, reporter: Connection, log_level: int) -> None:
+def _work(settings: Settings, gpu: int, reporter: Connection, log_level: int) -> None:
     os.setpgid(0, 0)  # Ctrl-C then reaches only the supervisor, which stops things in order.
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # Celery chats on stdout, which is for results.
+    os.nice(WORKER_NICENESS)
     start_logging(log_level)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     try:
         from node.working.worker import run_worker
 
-        run_worker(settings, Pulse(reporter))
+        run_worker(settings, Pulse(reporter), gpu)
     except Exception as error:  # noqa: BLE001 - the supervisor words it for the admin
         problem = (
             str(error) if isinstance(error, InputError) else f"The worker failed: {cause(error)}"

@@ -10,14 +10,16 @@ from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.orm import Session
 
 from node.logs import cause
-from node.scheduling.broker import Bell, celery_app, ring
+from node.scheduling.broker import celery_app, ring
 from node.storage.jobs import CLAIM_SECONDS, NOW, due_deliveries, due_images, due_studies
 from node.storage.store import Store
 from node.storage.tables import Image, Study
 
 log = logging.getLogger(__name__)
 
-BUSY_SECONDS = 0.04
+# However often it is woken: a burst of small images would otherwise bring a sweep each.
+REST_SECONDS = 0.02
+BUSY_SECONDS = 0.1
 IDLE_SECONDS = 1.0
 OUTLOOK = select(
     exists().where(Image.due_at <= NOW + CLAIM_SECONDS)
@@ -56,7 +58,8 @@ class Sweep(threading.Thread):
                     part = "database" if isinstance(error, SQLAlchemyError) else "broker"
                     log.error("The %s fails (%s). Work waits; run 'hairline check'", part, problem)
             last_problem = problem
-            self._woken.wait(pause)
+            time.sleep(REST_SECONDS)
+            self._woken.wait(pause - REST_SECONDS)
 
     def sweep_once(self) -> float:
         with self._store.database.reading() as session:
@@ -64,20 +67,18 @@ class Sweep(threading.Thread):
             for name in self._store.directory.all():
                 if session.scalar(due_deliveries(name)):
                     self._on_delivery_due(name)
-            due = {
-                Bell.ANALYSE: session.scalar(due_images()),
-                Bell.REPORT: session.scalar(due_studies()),
-            }
-        for bell, job in due.items():
-            if job or not self._has_rung:  # The first ring shows at once whether the broker works.
-                ring(self._app, bell)
-                self._has_rung = True
+            job = session.scalar(due_images()) or session.scalar(due_studies())
+        if job or not self._has_rung:  # The first ring shows at once whether the broker works.
+            ring(self._app)
+            self._has_rung = True
         return pause
 
 
 def _pause(session: Session) -> float:
-    """Look often only while a report is about to be built or sent."""
+    """Look often only while another process may be about to finish something."""
     in_hand, soonest = session.execute(OUTLOOK).one()
-    if in_hand:
-        return BUSY_SECONDS
-    return min(max(soonest - time.time(), BUSY_SECONDS), IDLE_SECONDS) if soonest else IDLE_SECONDS
+    longest = BUSY_SECONDS if in_hand else IDLE_SECONDS
+    if soonest is None:
+        return longest
+    wait: float = soonest - time.time()
+    return min(wait, longest) if wait > 0 else BUSY_SECONDS

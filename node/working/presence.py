@@ -14,8 +14,9 @@ EVERY_SECONDS = 5
 ABSENT_AFTER_SECONDS = 4 * EVERY_SECONDS
 
 
-def announce_for_ever(database: Database, hardware: str) -> None:
-    name = f"{socket.gethostname()} {os.getppid()}"  # A replacement takes its forerunner's place.
+def announce_for_ever(database: Database, hardware: str, gpu: int) -> None:
+    # By its parent, so that a replacement takes its forerunner's place.
+    name = f"{socket.gethostname()} {os.getppid()}" + f" GPU {gpu}" * bool(gpu)
     while True:
         with suppress(*OUTAGES), database.writing() as session:
             session.merge(Worker(name=name, hardware=hardware, seen_at=time.time()))

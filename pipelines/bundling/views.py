@@ -13,9 +13,9 @@ from models.bundles.manifest import ViewManifest
 from models.datasets.splits import in_split
 from models.hardware import best_hardware
 from models.networks.inputs import whole_view
-from models.networks.runner import Runner
 from models.networks.views import DESCRIPTOR_LENGTH, ViewNetwork, ViewOutputs
 from models.picture import Picture
+from models.running.runner import Runner
 from models.training.recipe import ViewRecipe
 from models.training.views.samples import SampleSource, ViewData
 from models.training.views.task import ViewTask

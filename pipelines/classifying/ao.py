@@ -13,9 +13,8 @@ from models.bundles.bundle import AoBundle
 from models.geometry import Box, Geometry, Size
 from models.hardware import Hardware
 from models.networks.ao import GROWTH_PLATE, OUTPUTS, outputs_for, pooled
-from models.networks.inputs import local_contrast
-from models.networks.runner import Runner
 from models.picture import Picture
+from models.running.runner import Runner
 from models.training.ao.marks import case_key
 from pipelines.segmenting import working_scale
 
@@ -48,9 +47,7 @@ class AoClassifier:
             Size(*[manifest.crop_side] * 2),
         )
         looks = [Geometry.looking_at(box.centre, scale * z, size, d, m) for z, d, m in LOOKS]
-        maps = self._run(
-            [local_contrast(g.warp(picture.pixels, cv2.BORDER_CONSTANT)) for g in looks]
-        )
+        maps = self._run.on_crops([g.warp(picture.pixels, cv2.BORDER_CONSTANT) for g in looks])
         logits = torch.cat(
             [
                 pooled(m, torch.tensor([g.box_forward(box)]))

@@ -7,8 +7,8 @@ from models.bundles.bundle import ClassifierBundle
 from models.geometry import Pixels, Size
 from models.hardware import Hardware
 from models.networks.inputs import PREPROCESSING
-from models.networks.runner import Runner
 from models.picture import Picture
+from models.running.runner import Runner
 from pipelines.cropping import Crop
 
 

@@ -8,7 +8,7 @@ from models.geometry import Box, Geometry, Pixels, Size
 @dataclass(frozen=True, eq=False)
 class Look:
     geometry: Geometry
-    pixels: Pixels
+    crop: Pixels
     peak: tuple[int, int]
     """The output cell, as (row, column), whose logit is this look's score."""
     logit: float

@@ -1,6 +1,7 @@
-"""Finds fractures: one pass over the region, then a second look at each candidate."""
+"""Finds fractures: one pass over the region, then closer looks at each candidate."""
 
 from collections.abc import Sequence
+from itertools import islice
 
 import numpy as np
 import torch
@@ -10,9 +11,9 @@ from models.bundles.bundle import DetectorBundle
 from models.geometry import Box, Geometry, Pixels, Size
 from models.hardware import Hardware
 from models.networks.detector import DetectorMaps, cell_centres
-from models.networks.inputs import local_contrast, padded_view
-from models.networks.runner import Runner
+from models.networks.inputs import padded_view
 from models.picture import Picture
+from models.running.runner import Runner
 from pipelines.detecting.candidates import Candidate, Look
 from pipelines.segmenting import Roi
 
@@ -20,17 +21,14 @@ MOST_CANDIDATES = 10
 FEWEST_CANDIDATES = 2
 STRIDE = 16
 WORTH_A_LOOK = -2.8
+# After the first looks. On `val`, further ones lift no candidate from below this to `doubtful`.
+WORTH_FURTHER_LOOKS = -2.6
 FALL_PER_PIXEL = 0.4
 SAME_FRACTURE_IOU = 0.3
-# Zoom, degrees and mirroring. Each look is cut afresh from the picture, so a zoom gains detail.
-LOOKS = (
-    (1.0, 180, True),
-    (1.0, 270, False),
-    (0.75, 90, False),
-    (0.75, 0, True),
-    (1.35, 90, True),
-    (1.6, 180, False),
-)
+Angle = tuple[float, int, bool]
+"""Zoom, degrees and mirroring. Each look is cut afresh from the picture, so a zoom gains detail."""
+FIRST_LOOKS = ((0.75, 90, False), (1.35, 90, True))
+FURTHER_LOOKS = ((1.0, 180, True), (1.0, 270, False), (0.75, 0, True), (1.6, 180, False))
 
 
 class Detector:
@@ -48,14 +46,20 @@ class Detector:
         chosen = [
             c for rank, c in enumerate(ranked) if rank < FEWEST_CANDIDATES or c.logit > WORTH_A_LOOK
         ]
-        return _distinct([self._second_look(picture, candidate, scale) for candidate in chosen])
+        glances = self._look_at(picture, chosen, scale, FIRST_LOOKS)
+        judged = {c: self._judged(c, looks) for c, looks in zip(chosen, glances, strict=True)}
+        hopeful = [c for c in chosen if judged[c].logit > WORTH_FURTHER_LOOKS]
+        further = self._look_at(picture, hopeful, scale, FURTHER_LOOKS)
+        for candidate, looks in zip(hopeful, further, strict=True):
+            judged[candidate] = self._judged(candidate, judged[candidate].looks + looks)
+        return _distinct([*judged.values()])
 
     def _first_pass(self, picture: Picture, crop: Box, scale: float) -> list[Candidate]:
         covering = crop.grown(STRIDE / scale / 2)
         geometry = padded_view(
             Box.centred(*_snapped(crop, scale), covering.width, covering.height), scale
         )
-        maps = DetectorMaps.decode(self.runner([local_contrast(geometry.warp(picture.pixels))]))
+        maps = DetectorMaps.decode(self.runner.on_crops([geometry.warp(picture.pixels)]))
         is_peak = maps.centres == max_pool2d(maps.centres, 5, stride=1, padding=2)
         # Neighbours vote on each box, so it does not jump when another of them is the peak.
         weights = maps.centres.sigmoid().square()[:, None] + 1e-12
@@ -74,35 +78,38 @@ class Detector:
             for index in logits.argsort(descending=True, stable=True)[: 4 * MOST_CANDIDATES]
         ]
 
-    def _second_look(self, picture: Picture, candidate: Candidate, scale: float) -> Candidate:
+    def _look_at(
+        self, picture: Picture, candidates: list[Candidate], scale: float, angles: Sequence[Angle]
+    ) -> list[tuple[Look, ...]]:
+        """Each candidate's looks, all from one batch."""
+        if not candidates:
+            return []
         side = self.bundle.manifest.crop_side
-        while candidate.box.long_side * scale > 0.55 * side:
-            scale *= 0.8
-        geometries = [
-            Geometry.looking_at(
-                _snapped(candidate.box, scale * zoom),
-                scale * zoom,
-                Size(side, side),
-                degrees,
-                mirrored,
-            )
-            for zoom, degrees, mirrored in LOOKS
-        ]
-        crops = [local_contrast(geometry.warp(picture.pixels)) for geometry in geometries]
-        maps = DetectorMaps.decode(self.runner(crops))
-        looks = tuple(
-            _read_look(
-                DetectorMaps(*(part[index] for part in maps)), geometry, crops[index], candidate.box
-            )
-            for index, geometry in enumerate(geometries)
+        aimed = [(c.box, _aimed(c.box, scale, side, angle)) for c in candidates for angle in angles]
+        crops = [geometry.warp(picture.pixels) for _, geometry in aimed]
+        maps = DetectorMaps.decode(self.runner.on_crops(crops))
+        looks = (
+            _read_look(DetectorMaps(*parts), geometry, crop, box)
+            for (box, geometry), crop, *parts in zip(aimed, crops, *maps, strict=True)
         )
+        return [tuple(islice(looks, len(angles))) for _ in candidates]
+
+    def _judged(self, proposed: Candidate, looks: tuple[Look, ...]) -> Candidate:
         logits = np.array([look.logit for look in looks])
         # The enlarged looks see a fracture's ends best, unless they do not see it at all.
-        weights = np.array([zoom**4 for zoom, _, _ in LOOKS]) / (1 + np.exp(-logits))
+        weights = np.array([look.geometry.scale**4 for look in looks]) / (1 + np.exp(-logits))
         box = np.average([look.box for look in looks], axis=0, weights=weights)
-        logit = float(np.mean([candidate.logit, *logits]))
+        logit = float(np.mean([proposed.logit, *logits]))
         probability = self.bundle.manifest.calibration.probability(logit)
         return Candidate(Box(*box.tolist()), logit, looks, probability)
+
+
+def _aimed(box: Box, scale: float, side: int, angle: Angle) -> Geometry:
+    while box.long_side * scale > 0.55 * side:
+        scale *= 0.8
+    zoom, degrees, mirrored = angle
+    centre = _snapped(box, scale * zoom)
+    return Geometry.looking_at(centre, scale * zoom, Size(side, side), degrees, mirrored)
 
 
 def _snapped(box: Box, scale: float) -> tuple[float, float]:
@@ -114,7 +121,7 @@ def _snapped(box: Box, scale: float) -> tuple[float, float]:
     return x, y
 
 
-def _read_look(maps: DetectorMaps, geometry: Geometry, pixels: Pixels, expected: Box) -> Look:
+def _read_look(maps: DetectorMaps, geometry: Geometry, crop: Pixels, expected: Box) -> Look:
     box = geometry.box_forward(expected)
     reach = torch.tensor([box.width, box.height]).mul(0.35).clamp(min=8)
     offsets = cell_centres(*maps.centres.shape) - torch.tensor(box.centre)
@@ -126,7 +133,7 @@ def _read_look(maps: DetectorMaps, geometry: Geometry, pixels: Pixels, expected:
     found = geometry.box_back(Box(*votes.tolist()))
     return Look(
         geometry,
-        pixels,
+        crop,
         (row, column),
         float(logits[row, column]),
         found,

@@ -7,9 +7,9 @@ from models.anatomy import Projection, Region
 from models.bundles.bundle import ViewBundle
 from models.hardware import Hardware
 from models.networks.inputs import whole_view
-from models.networks.runner import Runner
 from models.networks.views import FLAGS, Subject, ViewOutputs
 from models.picture import Picture
+from models.running.runner import Runner
 
 LEAST_ZOOM, MOST_ZOOM = 0.7, 4.0
 

@@ -21,7 +21,7 @@ from pipelines.reading.shutters import hidden_pixels
 def read_dicom(file: BinaryIO) -> Radiograph:
     dataset = parse(file, pixels=True)
     require_radiograph(dataset)
-    stored = _decode(dataset)
+    stored = stored_values(dataset)
     working = to_working_size(stored)
     return Radiograph(
         brightness=to_brightness(working, dataset) if stored.ndim == 2 else working,
@@ -32,7 +32,7 @@ def read_dicom(file: BinaryIO) -> Radiograph:
     )
 
 
-def _decode(dataset: Dataset) -> NDArray[np.generic]:
+def stored_values(dataset: Dataset) -> NDArray[np.generic]:
     if not dataset.get("PixelData"):
         raise UnreadableError("the file has no pixel data, or is cut off before its end")
     if not (dataset.get("Columns") and dataset.get("Rows")):

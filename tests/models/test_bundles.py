@@ -11,7 +11,7 @@ from models.bundles.selection import Selection
 from models.errors import InputError
 from models.hardware import FULL_PRECISION_CPU, best_hardware
 from models.networks.inputs import as_batch
-from models.networks.runner import Runner
+from models.running.runner import Runner
 from models.training.recipe import SHIPPED_RECIPES, load_recipe
 
 TASKS = ["views", "roi", "detector", "ao", "stems", "scaphoid", "loose"]

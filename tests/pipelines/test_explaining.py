@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
-import torch
 
 from models.bundles.selection import Selection
 from models.hardware import FULL_PRECISION_CPU
-from models.networks.runner import Runner
-from pipelines.explaining import heat_map, noisy_copies, smooth_grad_cam
+from models.running.runner import Runner
+from pipelines.explaining import COPIES, heat_map, smooth_grad_cam
 from pipelines.reading.reader import read
+from tests.support.heat import by_the_formula
 from tests.support.images import LEG
 
 
@@ -15,34 +15,10 @@ def search(analyser, path):
     return picture, analyser.searcher.search(picture, analyser.views.classify(picture)).candidates
 
 
-def reference(network, look):
-    """The formula as written: one whole pass for each copy, and one feature map at a time."""
-
-    def maps_and_gradients(pixels):
-        kept = []
-        with network.decoder.blocks[0].register_forward_hook(lambda *call: kept.append(call[2])):
-            score = network(torch.from_numpy(pixels)[None, None])[0, 0, *look.peak]
-        return kept[0][0].detach().double().numpy(), torch.autograd.grad(score, kept[0])[0][
-            0
-        ].double().numpy()
-
-    maps, _ = maps_and_gradients(look.pixels)
-    gradients = np.array([maps_and_gradients(copy)[1] for copy in noisy_copies(look.pixels)])
-    cam = np.zeros(maps.shape[1:])
-    for k, feature_map in enumerate(maps):
-        d1, d2, d3 = (np.mean(gradients[:, k] ** power, axis=0) for power in (1, 2, 3))
-        weight = sum(
-            d2[ij] / (2 * d2[ij] + d3[ij] * feature_map.sum()) * max(d1[ij], 0)
-            for ij in zip(*np.nonzero(d2), strict=True)
-        )
-        cam += weight * feature_map
-    return np.maximum(cam, 0)
-
-
 def test_the_batched_map_is_the_formula(analyser):
     look = search(analyser, LEG)[1][0].looks[0]
     network = Selection().load("detector").network
-    expected = reference(network, look)
+    expected = by_the_formula(network, look, COPIES)
     assert expected.std() > 0
     assert smooth_grad_cam(Runner(network, FULL_PRECISION_CPU), look) == pytest.approx(
         expected, abs=0.01 * expected.max()

@@ -141,7 +141,7 @@ def postgresql():
 class Orthanc(Server):
     """Given Hairline's port, it runs with the routing example from `deploy/orthanc`."""
 
-    def __init__(self, folder, hairline_port=None, dicomweb=False, login=None):
+    def __init__(self, folder, hairline_port=None, dicomweb=False, login=None, sender=None):
         if hairline_port:
             shutil.copytree(DEPLOY / "orthanc", folder)
             routing = json.loads((folder / "hairline.json").read_text())
@@ -160,6 +160,8 @@ class Orthanc(Server):
         if dicomweb:
             assert DICOMWEB_PLUGIN.exists(), "orthanc-dicomweb is missing; scripts/test installs it"
             own["Plugins"] = [str(DICOMWEB_PLUGIN)]
+        if sender:
+            own["DicomModalities"] = {"sender": [sender.ae_title, sender.host, sender.port]}
         if login:
             own |= {"AuthenticationEnabled": True, "RegisteredUsers": dict([login])}
         (folder / "orthanc.json").write_text(json.dumps(own))

@@ -10,10 +10,9 @@ if "--multiprocessing-fork" in sys.orig_argv:
     class Analyser:
         """Without the networks, each of the many restarts takes a second instead of five."""
 
-        hardware = "nothing"
-
-        def __init__(self, **_):
-            pass
+        def __init__(self, gpu, **_):
+            gpus = int(os.environ.get("PRETENDED_GPUS", 0))
+            self.hardware = types.SimpleNamespace(lanes=2, gpus=gpus, gpu=gpu)
 
         def warm_up(self):
             pass
