@@ -41,6 +41,12 @@ class Box(NamedTuple):
         return cls(*np.min(points, axis=0).tolist(), *np.max(points, axis=0).tolist())
 
     @classmethod
+    def of_mask(cls, mask: NDArray[np.bool_]) -> Self:
+        """Without any area where nothing is marked."""
+        x, y, width, height = cv2.boundingRect(mask.astype(np.uint8))
+        return cls(x, y, x + width, y + height)
+
+    @classmethod
     def covering(cls, size: Size) -> Self:
         return cls(0, 0, *size)
 

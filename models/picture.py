@@ -55,5 +55,4 @@ def _stretch(brightness: Pixels, exposed: Pixels) -> Pixels:
 
 
 def _exposed_box(unexposed: Mask) -> Box:
-    x, y, width, height = cv2.boundingRect((~unexposed).astype(np.uint8))
-    return Box(x, y, x + width, y + height) if width else Box.covering(Size.of(unexposed))
+    return Box.covering(Size.of(unexposed)) if unexposed.all() else Box.of_mask(~unexposed)

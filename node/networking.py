@@ -1,9 +1,7 @@
 """What the node's incoming and outgoing associations have in common."""
 
-import errno
 import socket
 from contextlib import suppress
-from functools import partial
 
 from pynetdicom import AE, _config
 from pynetdicom.association import Association
@@ -12,8 +10,6 @@ from pynetdicom.events import Event
 CONNECT_SECONDS = 10
 ANSWER_SECONDS = 60
 PDU_BYTES = 2**20
-# Some senders overshoot the size that was agreed.
-MOST_PDU_BYTES = 16 * PDU_BYTES
 
 # Both would format every message, patient data included, for a log that is switched off.
 _config.LOG_HANDLER_LEVEL = "none"
@@ -38,7 +34,6 @@ def tune_socket(event: Event) -> None:
     if (link := event.assoc.dul.socket) and (connection := link.socket):
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         connection.settimeout(ANSWER_SECONDS)
-        link.recv = partial(_receive, connection)  # type: ignore[method-assign]
 
 
 def cut_off(association: Association) -> None:
@@ -46,13 +41,3 @@ def cut_off(association: Association) -> None:
     if (link := association.dul.socket) and (connection := link.socket):
         with suppress(OSError):
             socket.socket.shutdown(connection, socket.SHUT_RDWR)
-
-
-def _receive(connection: socket.socket, nr_bytes: int) -> bytearray:
-    """pynetdicom's own takes whatever length a PDU claims, up to 4 GiB, from anybody."""
-    if nr_bytes > MOST_PDU_BYTES:
-        raise OSError(errno.EMSGSIZE, "the PDU is too long")
-    received = bytearray()
-    while len(received) < nr_bytes and (part := connection.recv(nr_bytes - len(received))):
-        received += part
-    return received

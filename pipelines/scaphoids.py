@@ -18,7 +18,8 @@ def find_scaphoids(segmenter: Segmenter, picture: Picture, zoom: float) -> list[
     """The surest, and a second like it where the picture shows both hands."""
     whole = segmenter.segment(picture, zoom)
     scale = working_scale(picture, segmenter.bundle.manifest.long_side, zoom)
-    boxes = [whole.geometry.box_back(_bounds(piece)) for piece in _pieces(whole.layers[..., 0])]
+    pieces = _pieces(whole.layers[..., 0])
+    boxes = [whole.geometry.box_back(Box.of_mask(piece > 0)) for piece in pieces]
     closer = [_closer(segmenter, picture, box, scale) for box in boxes[:MOST_CANDIDATES]]
     ranked = sorted((each for each in closer if each), key=lambda each: -_mass(each.layers))
     return (
@@ -33,7 +34,7 @@ def find_scaphoids(segmenter: Segmenter, picture: Picture, zoom: float) -> list[
 
 
 def box_of(scaphoid: Segmentation) -> Box:
-    return scaphoid.geometry.box_back(_bounds(scaphoid.layers[..., 0]))
+    return scaphoid.geometry.box_back(Box.of_mask(scaphoid.layers[..., 0] > 0))
 
 
 def _closer(segmenter: Segmenter, picture: Picture, box: Box, scale: float) -> Segmentation | None:
@@ -60,8 +61,3 @@ def _pieces(chances: Pixels) -> list[Pixels]:
 
 def _mass(chances: Pixels) -> float:
     return float((chances**8).sum())
-
-
-def _bounds(piece: Pixels) -> Box:
-    x, y, width, height = cv2.boundingRect((piece > 0).astype(np.uint8))
-    return Box(x, y, x + width, y + height)

@@ -102,8 +102,7 @@ def region_of_interest(picture: Picture, segmentation: Segmentation) -> Roi:
         cv2.distanceTransform(elsewhere.astype(np.uint8), cv2.DIST_L2, 3)
         <= MARGIN_SHARE * field.long_side
     )
-    x, y, width, height = cv2.boundingRect(near_bone.astype(np.uint8))
-    box = geometry.box_back(Box(x, y, x + width, y + height)).within(picture.field)
+    box = geometry.box_back(Box.of_mask(near_bone)).within(picture.field)
     return (
         Roi(box, near_bone, geometry)
         if box.area

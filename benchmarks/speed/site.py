@@ -1,6 +1,5 @@
 """A real `hairline serve` with its worker warm, and DCMTK's storescu to send to it."""
 
-import os
 import subprocess
 import tempfile
 import time
@@ -11,8 +10,8 @@ from node.demo.pacs import StandInPacs
 from tests.support.running import NodeProcess
 from tests.support.servers import program, wait_for
 
-# Without it, DCMTK and Orthanc stall for 40 ms on each object, which would flatter Hairline.
-os.environ["TCP_NODELAY"] = "1"
+# Without it, the sender itself would stall for 40 ms on each object.
+NO_DELAY = {"TCP_NODELAY": "1"}
 
 
 class CountingPacs(StandInPacs):
@@ -47,5 +46,5 @@ def send(receiver, *batches):
     """Each batch of files from a sender of its own, all at once."""
     command = [program("storescu"), "-R", "-aet", "PACS", "-aec", receiver.ae_title]
     address = [receiver.host, str(receiver.port)]
-    senders = [subprocess.Popen([*command, *address, *paths]) for paths in batches]
+    senders = [subprocess.Popen([*command, *address, *paths], env=NO_DELAY) for paths in batches]
     assert [sender.wait() for sender in senders] == [0] * len(senders)

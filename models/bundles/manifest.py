@@ -10,6 +10,7 @@ from models.anatomy import Projection, Region
 from models.networks.trunk_names import ClassifierTrunk, DetectorTrunk, SegmenterTrunk
 
 Preprocessing = Literal["local-contrast", "plain", "three-channel"]
+CHANNELS = {"local-contrast": 1, "plain": 1, "three-channel": 3}
 CropKind = Literal["picture", "bones", "scaphoid", "stem"]
 Question = Literal["fractured", "loose", "vancouver"]
 CLASSES = {"fractured": ("no", "yes"), "loose": ("no", "yes"), "vancouver": ("none", "A", "B", "C")}
@@ -98,7 +99,7 @@ class ClassifierManifest(BaseManifest):
 
     @property
     def channels(self) -> int:
-        return 3 if self.preprocessing == "three-channel" else 1
+        return CHANNELS[self.preprocessing]
 
 
 class AoLevel(Record):

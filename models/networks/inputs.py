@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import TypeVar
+from typing import Any, TypeVar, cast
 
 import cv2
 import numpy as np
@@ -25,8 +25,8 @@ def local_contrast(pixels: Greys) -> Greys:
     """Even out exposure and processing, which differ between scanners far more than bones do."""
     detail = pixels - _local_mean(pixels)
     spread = (_local_mean(detail * detail) + NOISE_FLOOR**2) ** 0.5
-    evened: Greys = 0.35 * detail / spread + 0.5 * (pixels - 0.5)
-    return evened
+    evened: Any = 0.35 * detail / spread + 0.5 * (pixels - 0.5)
+    return cast(Greys, evened)
 
 
 def _local_mean(pixels: Greys) -> Greys:

@@ -23,6 +23,6 @@ class Compiled:
 
     def __call__(self, batch: Tensor) -> list[Tensor]:
         request = self._model.create_infer_request()
-        parts = batch.split(max(1, MOST_PIXELS_AT_ONCE // batch[0, 0].numel()))
+        parts = torch.split(batch, max(1, MOST_PIXELS_AT_ONCE // batch[0, 0].numel()))
         answers = [request.infer(part.contiguous().numpy()).to_tuple() for part in parts]
         return [torch.cat([*map(torch.from_numpy, each)]) for each in zip(*answers, strict=True)]

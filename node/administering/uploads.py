@@ -7,7 +7,9 @@ from sqlalchemy import select
 from models.errors import InputError
 from node.demo.samples import wrapped
 from node.receiving.arrival import Arrival
-from node.receiving.intake import UPLOADS, Intake, TooManyImagesError
+from node.receiving.filing import UPLOADS
+from node.receiving.incoming import spool_whole
+from node.receiving.intake import Intake, TooManyImagesError
 from node.storage.audit import Happened, record
 from node.storage.store import Store
 from node.storage.tables import Study
@@ -25,13 +27,13 @@ def take_upload(store: Store, content: bytes, user: str) -> int:
                 dataset.PatientName = dataset.PatientID = ""
                 dataset.save_as(buffer := BytesIO(), enforce_file_format=True)
                 content = buffer.getvalue()
-            arrival = Arrival.of(content, UPLOADS)
+            arrival = Arrival.of(BytesIO(content), UPLOADS)
         if arrival.is_own_result:
             raise UnreadableError("it is one of Hairline's own results")
         if not arrival.is_image:
             raise UnreadableError("it is no radiograph")
         intake = Intake(store)
-        intake.admit(arrival, content, UPLOADS)
+        intake.admit(arrival, spool_whole(store, content), UPLOADS)
         intake.end_transfers(UPLOADS)
     except (UnreadableError, TooManyImagesError) as error:
         raise InputError(f"That file cannot be tried: {error}.") from error

@@ -8,7 +8,7 @@ from datetime import date, timedelta
 
 from sqlalchemy import func, select
 
-from node.receiving.intake import UPLOADS
+from node.receiving.filing import UPLOADS
 from node.storage.store import Store
 from node.storage.tables import Delivery, Image, Study, Worker
 from node.working.presence import ABSENT_AFTER_SECONDS

@@ -6,6 +6,7 @@ import typer
 
 from models.errors import InputError
 from node.cli.files import files_in, unused_path
+from node.cli.loading import load_analyser
 from node.cli.terminal import Bundles, OptionalConfig, output, printable, track
 from node.logs import cause
 
@@ -44,18 +45,22 @@ def analyze(
     if out:
         out.mkdir(parents=True, exist_ok=True)
 
+    analyser = load_analyser(config, bundles)
+
     from PIL import Image
 
-    from node.cli.loading import load_analyser
     from pipelines.analysis import Analysis
     from pipelines.results import ImageResult, Status
+    from pipelines.side_by_side import side_by_side
 
-    analyser, any_failed = load_analyser(config, bundles), False
-    for path in track(files, "Analysing"):
+    def analyse(path: Path) -> Analysis:
         try:
-            analysis = analyser.analyse(path, draw=out is not None, min_probability=min_probability)
+            return analyser.analyse(path, draw=out is not None, min_probability=min_probability)
         except Exception as error:  # noqa: BLE001 - the other files still get their lines
-            analysis = Analysis(ImageResult(Status.FAILED, f"a fault in Hairline: {cause(error)}"))
+            return Analysis(ImageResult(Status.FAILED, f"a fault in Hairline: {cause(error)}"))
+
+    analyses, any_failed = side_by_side(analyse, files, analyser.hardware.lanes), False
+    for path, analysis in zip(track(files, "Analysing"), analyses, strict=True):
         result, preview = analysis.result, None
         any_failed |= result.status is Status.FAILED
         if out and analysis.drawing is not None:

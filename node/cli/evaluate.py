@@ -1,5 +1,6 @@
 import json
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -7,6 +8,7 @@ import typer
 from rich import box
 from rich.table import Table
 
+from node.cli.loading import load_analyser
 from node.cli.terminal import Bundles, OptionalConfig, messages, output, printable, track
 
 if TYPE_CHECKING:
@@ -56,14 +58,16 @@ def evaluate(
     images = in_split(images, split)
     out.mkdir(parents=True, exist_ok=True)
 
+    analyser = load_analyser(config, bundles)
+
     from models.evaluation.page import render_page
     from models.evaluation.summary import summarise
-    from node.cli.loading import load_analyser
     from pipelines.evaluating import run_case
     from pipelines.reading.reader import read
+    from pipelines.side_by_side import side_by_side
 
-    analyser = load_analyser(config, bundles)
-    cases = [run_case(analyser, image) for image in track(images, "Evaluating")]
+    run = partial(run_case, analyser)
+    cases = list(side_by_side(run, track(images, "Evaluating"), analyser.hardware.lanes))
     summary = summarise(cases, analyser.thresholds)
     figures = {
         "dataset": str(dataset),

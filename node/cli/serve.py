@@ -3,7 +3,9 @@ import os
 import signal
 import threading
 from collections.abc import Callable
+from contextlib import ExitStack
 
+from models.memory import reuse_memory, starting_up
 from node.cli.terminal import DEFAULT_CONFIG, Config
 
 
@@ -11,10 +13,13 @@ def serve(config: Config = DEFAULT_CONFIG) -> None:
     """Run the whole node until SIGTERM or Ctrl-C."""
     stopped = _stop_signal()
 
-    from node.configuration.loading import load_settings
-    from node.serving import running_node
+    reuse_memory(megabytes=32)
+    with ExitStack() as running:
+        with starting_up():
+            from node.configuration.loading import load_settings
+            from node.serving import running_node
 
-    with running_node(load_settings(config)) as node:
+            node = running.enter_context(running_node(load_settings(config)))
         _wait(stopped, node.crew.is_ready)
 
 

@@ -3,6 +3,7 @@ from typing import Annotated
 
 import typer
 
+from models.memory import reuse_memory
 from node.cli.terminal import Bundles, messages, output, printable, track
 
 
@@ -32,6 +33,7 @@ def train(
     from pipelines.bundling.training import starting_bundle, train_bundle
     from pipelines.bundling.workshop import Workshop
 
+    reuse_memory(megabytes=2000)
     out, others = out or Path("trained", file.stem), Selection(bundles)
     start = starting_bundle(loaded, start_from, others)
     bundle = train_bundle(

@@ -9,7 +9,7 @@ from sqlalchemy import func, select
 
 from node.administering.vitals import vitals
 from node.console.guard import TheStore
-from node.receiving.intake import UPLOADS
+from node.receiving.filing import UPLOADS
 from node.storage.database import OUTAGES
 from node.storage.tables import Study
 from pipelines.conclusion import Conclusion

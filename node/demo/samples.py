@@ -21,7 +21,7 @@ def packaged_radiographs() -> list[Path]:
     ]
 
 
-def as_dicom(source: Path | bytes) -> Dataset:
+def as_dicom(source: Path) -> Dataset:
     """A DICOM file as it is; any other picture as a study of its own."""
     with opened(source) as (file, is_dicom):
         dataset = parse(file, pixels=True) if is_dicom else wrapped(decode_raster(file))

@@ -15,7 +15,6 @@ TRANSFER_SYNTAXES = [
     uid.ImplicitVRLittleEndian,
     uid.ExplicitVRBigEndian,
     uid.DeflatedExplicitVRLittleEndian,
-    uid.RLELossless,
     *codecs.LOSSLESS,
     *codecs.LOSSY,
 ]

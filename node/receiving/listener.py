@@ -5,27 +5,31 @@ import socket
 import ssl
 import threading
 import time
-from collections.abc import Callable
-from contextlib import nullcontext, suppress
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, nullcontext, suppress
+from functools import partial
 
 from pydicom import Dataset
 from pynetdicom import evt
 from pynetdicom.association import Association
 from pynetdicom.events import Event
+from pynetdicom.pdu import P_DATA_TF
 
 from models.errors import InputError
 from node.logs import cause
 from node.networking import application_entity, cut_off, tune_socket
+from node.receiving.acceptor import Acceptor
 from node.receiving.arrival import Arrival
 from node.receiving.contexts import supported_among
 from node.receiving.gate import refusal, remember_refusal
+from node.receiving.incoming import Spooled
+from node.receiving.inflow import Inflow
 from node.receiving.intake import Intake, TooManyImagesError
 from node.receiving.porch import Porch
-from node.receiving.visits import Visit, Visits
+from node.receiving.visits import Visits
 from node.storage.database import OUTAGES
 from node.storage.store import Store
 from node.tls import tls_context
-from pipelines.reading.dicom_file import HEADER_DAMAGE
 from pipelines.reading.problems import UnreadableError
 
 log = logging.getLogger(__name__)
@@ -72,19 +76,11 @@ class Listener:
 
     def _open(self, port: int, tls: ssl.SSLContext | None) -> None:
         host = self._store.settings.listener.host
-        handlers: list[evt.EventHandlerType] = [
-            (evt.EVT_CONN_OPEN, tune_socket),
-            (evt.EVT_REQUESTED, self._check_caller, [tls is not None]),
-            (evt.EVT_ACCEPTED, _log_unknown_classes),
-            (evt.EVT_DATA_RECV, self._count_bytes),
-            (evt.EVT_C_STORE, self._keep),
-            *((end, self._end_visit) for end in (evt.EVT_RELEASED, evt.EVT_ABORTED)),
-        ]
         try:
             porch = self._entity.make_server(
                 (host, port),
                 contexts=supported_among(()),
-                evt_handlers=handlers,
+                request_handler=partial(Acceptor, partial(self._handling, tls is not None)),
                 server_class=Porch,
             )
         except OSError as error:
@@ -95,6 +91,19 @@ class Listener:
         porch.tls = tls
         porch.open()
         self._porches.append(porch)
+
+    @contextmanager
+    def _handling(self, is_encrypted: bool) -> Iterator[list[evt.EventHandlerType]]:
+        with closing(Inflow(self._store)) as inflow:
+            yield [
+                (evt.EVT_CONN_OPEN, tune_socket),
+                (evt.EVT_REQUESTED, self._check_caller, [is_encrypted]),
+                (evt.EVT_ACCEPTED, _log_unknown_classes),
+                (evt.EVT_DATA_RECV, self._count_bytes),
+                (evt.EVT_PDU_RECV, self._divert, [inflow]),
+                (evt.EVT_C_STORE, self._keep, [inflow]),
+                *((end, self._end_visit) for end in (evt.EVT_RELEASED, evt.EVT_ABORTED)),
+            ]
 
     def _check_caller(self, event: Event, is_encrypted: bool) -> None:
         # pynetdicom would accept the caller if this raised.
@@ -130,33 +139,39 @@ class Listener:
             if link := event.assoc.dul.socket:
                 link.close()
 
-    def _keep(self, event: Event) -> int | Dataset:
+    def _divert(self, event: Event, inflow: Inflow) -> None:
+        if isinstance(event.pdu, P_DATA_TF) and event.assoc in self._visits:
+            inflow.divert(event.assoc, event.pdu)
+
+    def _keep(self, event: Event, inflow: Inflow) -> int | Dataset:
         visit, peer = self._visits[event.assoc], event.assoc.requestor.ae_title.strip()
         visit.is_storing = visit.has_stored = True
         try:
-            is_deflated = event.context.transfer_syntax.is_deflated
-            return self._status(event.encoded_dataset(), is_deflated, peer, visit)
-        finally:
-            visit.bytes_in_flight, visit.is_storing, visit.heard_at = 0, False, time.monotonic()
-
-    def _status(self, encoded: bytes, is_deflated: bool, peer: str, visit: Visit) -> int | Dataset:
-        try:
-            # A small deflated object may swell to the limit, so those take turns.
-            with self._inflating if is_deflated else nullcontext():
-                arrival = Arrival.of(encoded, peer)
+            spooled = inflow.redeem(event.encoded_dataset(include_meta=False))
+            arrival = self._arrival(spooled, peer, event.context.transfer_syntax.is_deflated)
+            if self._intake.admit(arrival, spooled, self._name + visit.name):
+                self._on_change()
         except UnreadableError as error:
             return _failure(CANNOT_UNDERSTAND, str(error), peer)
-        except HEADER_DAMAGE:
-            return _failure(CANNOT_UNDERSTAND, "the header is damaged", peer)
-        try:
-            if self._intake.admit(arrival, encoded, self._name + visit.name):
-                self._on_change()
         except TooManyImagesError as error:
             return _failure(TOO_MANY_IMAGES, str(error), peer)
         except Exception as error:  # noqa: BLE001 - only this status makes a sender try again
             visit.was_turned_away = True
             return _failure(OUT_OF_RESOURCES, f"cannot store: {cause(error)}", peer)
+        finally:
+            visit.bytes_in_flight, visit.is_storing, visit.heard_at = 0, False, time.monotonic()
         return SUCCESS
+
+    def _arrival(self, spooled: Spooled, peer: str, is_deflated: bool) -> Arrival:
+        spool = self._store.spool
+        # A small deflated object may swell to the limit, so those take turns.
+        turn = self._inflating if is_deflated else nullcontext()
+        try:
+            with turn, spool.path(spooled.file).open("rb") as file:
+                return Arrival.of(file, peer)
+        except Exception:
+            spool.discard(spooled.file)
+            raise
 
     def _end_visit(self, event: Event) -> None:
         visit = self._visits.get(event.assoc)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from node.configuration.destinations import Archive, Destination, Layout, Peer, ResultKind, Worklist
-from node.receiving.intake import UPLOADS
+from node.receiving.filing import UPLOADS
 from node.storage.directory import Directory
 from node.storage.jobs import is_fresh
 from node.storage.tables import Delivery, Image, Study

@@ -10,6 +10,7 @@ from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 
 from models.errors import InputError
+from models.memory import starting_up
 from node.configuration.settings import Settings
 from node.logs import cause, start_logging
 from node.scheduling.pulse import Beat, Pulse
@@ -20,7 +21,7 @@ RESTART_SECONDS = 1
 DRAIN_SECONDS = 20
 LOADING_SECONDS = 900.0
 # A sender waits for the listener, and nobody for a single step of a worker.
-WORKER_NICENESS = 10
+WORKER_NICENESS = 5
 
 
 class Supervisor(threading.Thread):
@@ -100,7 +101,8 @@ def _work(settings: Settings, gpu: int, reporter: Connection, log_level: int) ->
     start_logging(log_level)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     try:
-        from node.working.worker import run_worker
+        with starting_up():
+            from node.working.worker import run_worker
 
         run_worker(settings, Pulse(reporter), gpu)
     except Exception as error:  # noqa: BLE001 - the supervisor words it for the admin

@@ -32,13 +32,18 @@ def is_fresh(study: Study) -> bool:
 
 
 def ask_for_report(session: Session, study: Study, quiet_seconds: float) -> None:
-    """Fresh studies go ahead of old ones, and those of the last minutes ahead of a backlog."""
+    expect_report(study, quiet_seconds)
+    release_report(session, study.id)
+
+
+def expect_report(study: Study, quiet_seconds: float) -> None:
+    """The analysis of its last image will release it."""
     now = time.time()
+    # Fresh studies go ahead of old ones, and those of the last minutes ahead of a backlog.
     study.rank = -int(now // WAVE_SECONDS) if is_fresh(study) else 0
     study.quiet_until, study.touched_at, study.answered_at = now + quiet_seconds, now, None
     # Dropping the claim discards a report that is being built without this change.
     study.due_at, study.claim, study.attempts = None, None, 0
-    release_report(session, study.id)
 
 
 def release_report(session: Session, study_id: int) -> None:

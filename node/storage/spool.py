@@ -26,23 +26,30 @@ class Spool:
 
         No row names the file until this returns, so nobody ever reads half of one.
         """
+        name, file = self.create(suffix)
+        try:
+            with file:
+                write(file)
+                self.make_durable(name, file)
+        except BaseException:
+            self.discard(name)
+            raise
+        return name
+
+    def create(self, suffix: str) -> tuple[str, BinaryIO]:
         name = f"{datetime.now(UTC):%Y-%m-%d}/{uuid.uuid4().hex}{suffix}"
         path = self.path(name)
         if not path.parent.is_dir():
             path.parent.mkdir(mode=0o700, exist_ok=True)
             _sync_folder(self._root)
-        try:
-            with open(
-                path, "xb", opener=lambda target, flags: os.open(target, flags, 0o600)
-            ) as file:
-                write(file)
-                file.flush()
-                os.fsync(file.fileno())
-            _sync_folder(path.parent)
-        except BaseException:
-            self.discard(name)
-            raise
-        return name
+        return name, open(path, "xb", opener=lambda target, flags: os.open(target, flags, 0o600))
+
+    def make_durable(self, name: str, file: BinaryIO) -> None:
+        """And close it."""
+        with file:
+            file.flush()
+            os.fsync(file.fileno())
+        _sync_folder(self.path(name).parent)
 
     def names(self) -> Iterator[str]:
         return (path.relative_to(self._root).as_posix() for path in self._root.glob("*/*"))

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
+from io import BytesIO
 
 import numpy as np
 from pydicom import Dataset
@@ -30,7 +31,7 @@ class Packer:
         self._store, self._study = store, study
         self._images = dict(zip(views, images, strict=True))
         self._packed: dict[Key, tuple[str, str, str]] = {}
-        self.files: list[str] = []
+        self._files: list[str] = []
         title = store.settings.listener.ae_title
         self.edition = cache(lambda before: Edition(tuple(views), study.reports + 1, before, title))
 
@@ -59,8 +60,15 @@ class Packer:
         assert order.worklist is not None
         uid, edition = generate_uid(None), self.edition(None)
         text = build_oru(edition, header, order.worklist, is_correction=bool(order.earlier))
-        self.files.append(self._store.spool.keep(".hl7", lambda file: file.write(text.encode())))
-        return self._delivery(order, HL7, None, (uid, uid, self.files[-1]))
+        return self._delivery(order, HL7, None, (uid, uid, self._keep(".hl7", text.encode())))
+
+    def discard(self) -> None:
+        for file in self._files:
+            self._store.spool.discard(file)
+
+    def _keep(self, suffix: str, content: bytes) -> str:
+        self._files.append(self._store.spool.keep(suffix, lambda file: file.write(content)))
+        return self._files[-1]
 
     def _builders(self, edition: Edition, view: View) -> dict[ResultKind, Callable[[], Dataset]]:
         builders: dict[ResultKind, Callable[[], Dataset]] = {}
@@ -85,9 +93,10 @@ class Packer:
         layout = order.layout if kind is ResultKind.REPORT else None
         if (key := (kind, image_id, _predecessor(order.earlier), layout)) not in self._packed:
             dataset = build()
-            write = partial(dataset.save_as, enforce_file_format=True)
-            self.files.append(self._store.spool.keep(".dcm", write))
-            self._packed[key] = dataset.SeriesInstanceUID, dataset.SOPInstanceUID, self.files[-1]
+            # Not straight to the file: pydicom would pass a disk's fault off as an attribute's.
+            dataset.save_as(encoded := BytesIO(), enforce_file_format=True)
+            file = self._keep(".dcm", encoded.getvalue())
+            self._packed[key] = dataset.SeriesInstanceUID, dataset.SOPInstanceUID, file
         return self._delivery(order, kind, image_id, self._packed[key])
 
     def _delivery(

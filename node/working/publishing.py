@@ -2,9 +2,11 @@
 
 import logging
 import time
+from dataclasses import dataclass
 
 from pydicom import Dataset
 from sqlalchemy import select
+from sqlalchemy.exc import SQLAlchemyError
 
 from node.logs import cause
 from node.reporting.edition import View
@@ -21,7 +23,6 @@ from pipelines.results import ImageResult
 
 log = logging.getLogger(__name__)
 
-ATTEMPTS_WITH_WHOLE_HEADERS = 2
 ATTEMPTS_BEFORE_FLAG = 4
 
 
@@ -35,19 +36,16 @@ def publish_study(store: Store, study: Study) -> None:
     images = [image for image in received if image.state == ImageState.CURRENT]
     if any(image.due_at is not None for image in images):
         return  # One has just arrived, and has asked for a later report.
-    packer = None
     try:
-        views = [
-            View(_header(store, study, i), ImageResult.from_json(i.result or {})) for i in images
-        ]
-        packer = Packer(store, study, images, views)
-        conclusion = packer.edition(None).study.conclusion
-        wanted = list(orders(store.directory, study, images, conclusion, earlier))
-        deliveries = [d for order in wanted if order.kinds for d in packer.deliveries(order)]
-        for order in (order for order in wanted if order.worklist):
-            deliveries.append(
-                packer.message(order, _header(store, study, (images or received)[-1]))
-            )
+        headers = [_header(store, image) for image in images or received[-1:]]
+        try:
+            packed = _packed(store, study, images, headers, earlier)
+        except Exception as error:
+            if _may_pass(error):
+                raise
+            # Whatever oddity of a header keeps the results from being built should not cost them.
+            log.warning("Study %d: its results get a bare header: %s", study.id, cause(error))
+            packed = _packed(store, study, images, [*map(essentials, headers)], earlier)
     except Exception as error:  # noqa: BLE001 - the study stays due, whatever went wrong
         log.error("Study %d: its results could not be built: %s", study.id, cause(error))
         with store.database.writing() as session:
@@ -55,29 +53,49 @@ def publish_study(store: Store, study: Study) -> None:
             if study.attempts >= ATTEMPTS_BEFORE_FLAG:
                 flag(session, study.id, f"its results cannot be built: {cause(error)}")
     else:
-        if all(image.is_ruled_out for image in images):
-            conclusion = Conclusion.NOT_ANALYSED
-        if _committed(store, study, conclusion, wanted, deliveries):
-            return
-    for file in packer.files if packer else ():
-        store.spool.discard(file)
+        if not _committed(store, study, packed):
+            packed.packer.discard()
 
 
-def _header(store: Store, study: Study, image: Image) -> Dataset:
+@dataclass(frozen=True)
+class Packed:
+    packer: Packer
+    conclusion: Conclusion
+    orders: list[Order]
+    deliveries: list[Delivery]
+
+
+def _packed(
+    store: Store, study: Study, images: list[Image], headers: list[Dataset], earlier: list[Delivery]
+) -> Packed:
+    results = (ImageResult.from_json(image.result or {}) for image in images)
+    packer = Packer(store, study, images, [*map(View, headers, results)])
+    try:
+        conclusion = packer.edition(None).study.conclusion
+        wanted = list(orders(store.directory, study, images, conclusion, earlier))
+        deliveries = [d for order in wanted if order.kinds for d in packer.deliveries(order)]
+        deliveries += [packer.message(order, headers[-1]) for order in wanted if order.worklist]
+    except Exception:
+        packer.discard()
+        raise
+    if all(image.is_ruled_out for image in images):
+        conclusion = Conclusion.NOT_ANALYSED
+    return Packed(packer, conclusion, wanted, deliveries)
+
+
+def _header(store: Store, image: Image) -> Dataset:
     with store.spool.path(image.file).open("rb") as file:
-        header = without_damage(parse(file, pixels=False))
-    # Whatever oddity keeps the results from being built, it should not cost them.
-    is_plain = study.attempts > ATTEMPTS_WITH_WHOLE_HEADERS and study.attempts % 2
-    return essentials(header) if is_plain else header
+        return without_damage(parse(file, pixels=False))
 
 
-def _committed(
-    store: Store,
-    study: Study,
-    conclusion: Conclusion,
-    wanted: list[Order],
-    deliveries: list[Delivery],
-) -> bool:
+def _may_pass(error: Exception) -> bool:
+    """pydicom raises an OSError without a number for a value that it cannot encode."""
+    is_disk = isinstance(error, OSError) and error.errno is not None
+    return is_disk or isinstance(error, SQLAlchemyError | MemoryError)
+
+
+def _committed(store: Store, study: Study, packed: Packed) -> bool:
+    conclusion, deliveries = packed.conclusion, packed.deliveries
     now, version = time.time(), study.reports + 1
     columns = {"reports": version, "conclusion": conclusion, "quiet_until": None, "touched_at": now}
     with store.database.writing() as session:
@@ -85,7 +103,7 @@ def _committed(
             return False
         session.add_all(deliveries)
         record(session, Happened.REPORTED, f"report {version} is ready", study.id)
-        for order in (order for order in wanted if order.withheld):
+        for order in (order for order in packed.orders if order.withheld):
             detail = f"nothing goes to {order.destination}: {order.withheld}"
             record(session, Happened.WITHHELD, detail, study.id)
     return True

@@ -1,6 +1,5 @@
 """A warm Celery worker. It runs in a process of its own, under `supervisor`."""
 
-import gc
 import logging
 import os
 import threading
@@ -9,6 +8,7 @@ from typing import Any
 
 from celery import signals
 
+from models.memory import reuse_memory, starting_up
 from node.configuration.settings import Settings
 from node.reporting.warming import warm_up_reporting
 from node.scheduling.broker import BELL, celery_app
@@ -27,10 +27,11 @@ log = logging.getLogger(__name__)
 
 def run_worker(settings: Settings, pulse: Pulse, gpu: int) -> None:
     store = Store.attach(settings)
-    analyser = Analyser(**dict(settings.analysis), gpu=gpu)
-    analyser.warm_up()
-    warm_up_reporting()
-    gc.freeze()  # A full collection over torch's objects would stall a study by 0.1 s.
+    reuse_memory(megabytes=128)
+    with starting_up():
+        analyser = Analyser(**dict(settings.analysis), gpu=gpu)
+        analyser.warm_up()
+        warm_up_reporting()
 
     def publish(study: Study) -> None:
         publish_study(store, study)

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from models.bundles.bundle import Bundle, ClassifierBundle
-from models.bundles.manifest import CLASSES, ClassifierManifest
+from models.bundles.manifest import CHANNELS, CLASSES, ClassifierManifest
 from models.datasets.dataset import LabelledImage
 from models.datasets.shapes import filled
 from models.datasets.sheet import yes_or_no
@@ -53,8 +53,7 @@ def make_classifier_bundle(workshop: Workshop, recipe: ClassifierRecipe) -> Clas
     ]
     _require_classes(recipe, "val", {answer for _, answer in checked})
 
-    channels = 3 if recipe.preprocessing == "three-channel" else 1
-    shape = recipe.trunk, channels, len(CLASSES[recipe.label])
+    shape = recipe.trunk, CHANNELS[recipe.preprocessing], len(CLASSES[recipe.label])
     network = workshop.first_network(ClassifierNetwork, recipe, *shape)
     workshop.train(network, ClassifierTask(crops, recipe), recipe, train)
 

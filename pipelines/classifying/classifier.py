@@ -52,14 +52,9 @@ class FindingClassifier:
                 finding = replace(finding, vancouver=vancouver, loosening=loose, notes=(*notes,))
                 # Beside a stem, Vancouver takes the place of the type.
                 classed = self.ao.classify(logits, Region.FEMUR, Bone.FEMUR).down_to("segment")
-            elif view.hip_stem and not stems:
-                finding, classed = (
-                    replace(finding, notes=(STEM_UNPLACED,)),
-                    classed.down_to("segment"),
-                )
-            elif withheld and classed.known.options("type"):
-                finding, classed = replace(finding, notes=(withheld,)), classed.down_to("segment")
-            elif withheld:
+            elif why := STEM_UNPLACED if view.hip_stem and not stems else withheld:
+                if why == STEM_UNPLACED or classed.known.options("type"):
+                    finding = replace(finding, notes=(why,))
                 classed = classed.down_to("segment")
             classified.append(_with_class(finding, classed))
         return classified

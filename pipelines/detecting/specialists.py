@@ -66,6 +66,5 @@ class Routes:
 
 
 def _hot_spot(cam: Pixels) -> Box:
-    _, labels, stats, _ = cv2.connectedComponentsWithStats((cam >= cam.max() / 2).astype(np.uint8))
-    x, y, width, height, _ = stats[labels.flat[cam.argmax()]].tolist()
-    return Box(x, y, x + width, y + height)
+    _, labels = cv2.connectedComponents((cam >= cam.max() / 2).astype(np.uint8))
+    return Box.of_mask(labels == labels.flat[cam.argmax()])

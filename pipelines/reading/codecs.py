@@ -1,4 +1,4 @@
-"""A pydicom decoding plugin on imagecodecs, which covers every JPEG family without GPL code."""
+"""A pydicom decoding plugin on imagecodecs: RLE and every JPEG family, without GPL code."""
 
 from typing import Any
 
@@ -15,7 +15,7 @@ JPEG_2000 = (
     uid.HTJ2KLosslessRPCL,
     uid.HTJ2K,
 )
-SYNTAXES = (*JPEG, *JPEG_2000, *uid.JPEGLSTransferSyntaxes)
+SYNTAXES = (uid.RLELossless, *JPEG, *JPEG_2000, *uid.JPEGLSTransferSyntaxes)
 LOSSY = (
     uid.JPEGLSNearLossless,
     uid.JPEG2000,
@@ -32,6 +32,8 @@ def is_available(syntax: str) -> bool:
 
 
 def decode_frame(encoded: bytes, runner: DecodeRunner) -> bytes:
+    if runner.transfer_syntax == uid.RLELossless:
+        return _decode_rle(encoded, runner)
     # Decoders fill in what is missing from a cut-off stream, which would read as "no fracture".
     if END_MARKER not in encoded[-1024:]:
         raise ValueError("the compressed stream has no end")
@@ -55,6 +57,15 @@ def decode_frame(encoded: bytes, runner: DecodeRunner) -> bytes:
             runner.set_option("photometric_interpretation", "RGB")
     runner.set_option("bits_allocated", 8 * frame.itemsize)
     return frame.tobytes()
+
+
+def _decode_rle(encoded: bytes, runner: DecodeRunner) -> bytes:
+    length = int(runner.frame_length(unit="bytes"))
+    frame = imagecodecs.dicomrle_decode(encoded, f"<u{runner.bits_allocated // 8}", out=length)
+    if len(frame) != length:
+        raise ValueError("the compressed image has another size than the header says")
+    runner.set_option("planar_configuration", 1)
+    return bytes(frame)
 
 
 for _syntax in SYNTAXES:

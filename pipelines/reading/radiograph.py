@@ -14,6 +14,7 @@ from pipelines.reading.header import Header
 
 WORKING_LONG_SIDE = 1536
 VISIBLE_TINT = 0.12
+STRIP_ROWS = 48
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +51,13 @@ def working_size(source: Size) -> Size:
 
 def to_working_size(values: NDArray[np.generic]) -> Pixels:
     """Without any colour."""
-    # Shrinking integers would round them, and 8 bits would then differ from 16.
-    pixels = shrink(values.astype(np.float32), working_size(Size.of(values)))
+    source = Size.of(values)
+    width, height = working_size(source)
+    # Shrinking integers would round them, and 8 bits would then differ from 16. Strip by strip,
+    # the floats stay in the processor's cache, and the largest image needs little memory.
+    factor = source.height // height if source.height % height == 0 else 1
+    step = STRIP_ROWS * factor
+    strips = (values[top : top + step].astype(np.float32) for top in range(0, source.height, step))
+    narrow = np.concatenate([shrink(strip, Size(width, len(strip) // factor)) for strip in strips])
+    pixels = shrink(narrow, Size(width, height))
     return np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)) if pixels.ndim == 3 else pixels

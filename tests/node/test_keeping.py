@@ -1,5 +1,6 @@
 """Retention, priorities, flags, the audit trail, and the upgrade of a stored database."""
 
+import errno
 import os
 import shutil
 import sqlite3
@@ -17,7 +18,7 @@ from node.administering.actions import reanalyse, resend
 from node.administering.feedback import give_feedback, withdraw_feedback
 from node.configuration.settings import Settings
 from node.demo.pacs import StandInPacs
-from node.receiving import intake
+from node.receiving import filing
 from node.scheduling.broker import celery_app
 from node.storage import jobs
 from node.storage.database import Database
@@ -108,11 +109,11 @@ def test_fresh_studies_go_ahead_of_old_ones_and_of_a_backlog(node, monkeypatch):
 @pytest.mark.parametrize(
     ("changes", "peer", "flags"),
     [
-        ({"PatientID": "OTHER", "SOPInstanceUID": "1.2"}, "PACS", [intake.TWO_PATIENTS] * 2),
-        ({"IssuerOfPatientID": "X", "SOPInstanceUID": "1.2"}, "PACS", [intake.TWO_PATIENTS] * 2),
-        ({"PatientID": "OTHER"}, "ELSEWHERE", [intake.TWO_PATIENTS] * 2),
-        ({"PatientID": "OTHER"}, "PACS", [intake.MOVED, intake.TWO_PATIENTS]),
-        ({"PixelData": bytes(4800)}, "PACS", [intake.CHANGED]),
+        ({"PatientID": "OTHER", "SOPInstanceUID": "1.2"}, "PACS", [filing.TWO_PATIENTS] * 2),
+        ({"IssuerOfPatientID": "X", "SOPInstanceUID": "1.2"}, "PACS", [filing.TWO_PATIENTS] * 2),
+        ({"PatientID": "OTHER"}, "ELSEWHERE", [filing.TWO_PATIENTS] * 2),
+        ({"PatientID": "OTHER"}, "PACS", [filing.MOVED, filing.TWO_PATIENTS]),
+        ({"PixelData": bytes(4800)}, "PACS", [filing.CHANGED]),
         ({}, "ELSEWHERE", [None, None]),
         ({}, "PACS", [None]),
     ],
@@ -144,11 +145,25 @@ def test_a_header_that_breaks_the_results_costs_only_its_oddity(node, monkeypatc
 
     monkeypatch.setattr(packing, "build_report", fussy)
     node.receive(radiograph(StudyDescription="odd"))
-    for _ in range(3):
-        node.let_time_pass()
-        node.finish()
-    assert [each.PatientID for each in node.pacs.received] == [PATIENT_ID] * 3
+    assert [each.PatientID for each in node.finish()] == [PATIENT_ID] * 3
     assert len(list(node.store.spool.names())) == 5
+
+
+@pytest.mark.parametrize("outages", [1, 2, 4])
+def test_a_passing_disk_fault_costs_the_results_nothing(node, monkeypatch, outages):
+    build, faults = packing.build_report, [OSError(errno.EIO, "Input/output error")] * outages
+
+    def shaky(*arguments):
+        if faults:
+            raise faults.pop()
+        return build(*arguments)
+
+    monkeypatch.setattr(packing, "build_report", shaky)
+    node.receive(source := radiograph())
+    for _ in range(outages):
+        node.work()
+        node.let_time_pass()
+    assert [each.PatientBirthDate for each in node.finish()] == [source.PatientBirthDate] * 3
 
 
 def test_a_resend_keeps_the_uids_and_a_reanalysis_replaces_the_report(node):

@@ -1,5 +1,7 @@
 """A node whose steps a test takes one at a time. Only the analysis is stood in for."""
 
+from io import BytesIO
+
 import numpy as np
 from sqlalchemy import func, select, update
 
@@ -8,6 +10,7 @@ from models.geometry import Box, Size
 from node.configuration.settings import Settings
 from node.delivering.courier import Courier
 from node.receiving.arrival import Arrival
+from node.receiving.incoming import spool_whole
 from node.receiving.intake import Intake
 from node.storage import jobs
 from node.storage.store import Store
@@ -45,7 +48,8 @@ class Node:
 
     def receive(self, dataset, peer="PACS"):
         content, intake = encoded(dataset), Intake(self.store)
-        is_new = intake.admit(Arrival.of(content, peer), content, "association")
+        arrival = Arrival.of(BytesIO(content), peer)
+        is_new = intake.admit(arrival, spool_whole(self.store, content), "association")
         intake.end_transfers("association")
         return is_new
 
