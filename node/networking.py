@@ -14,6 +14,8 @@ PDU_BYTES = 2**20
 # Both would format every message, patient data included, for a log that is switched off.
 _config.LOG_HANDLER_LEVEL = "none"
 _config.LOG_REQUEST_IDENTIFIERS = False
+# A file is sent without being parsed.
+_config.STORE_SEND_CHUNKED_DATASET = True
 
 
 def application_entity(ae_title: str) -> AE:

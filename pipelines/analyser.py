@@ -1,8 +1,11 @@
 """Radiograph in, findings out. The node, `analyze` and `evaluate` all run this."""
 
+import threading
 from pathlib import Path
 
+import cv2
 import numpy as np
+import torch
 
 from models.anatomy import Region
 from models.bundles.manifest import Thresholds
@@ -44,12 +47,20 @@ class Analyser:
         self.views = ViewClassifier(selection.load("views"), self.hardware)
         self.searcher = Searcher(selection, self.hardware, detector)
         self.classifier = FindingClassifier(selection, self.hardware, loosening)
+        # Reading is brief, but the only step whose memory grows with the image.
+        self._reading = threading.Lock()
 
     @property
     def bundle_names(self) -> tuple[str, ...]:
         parts = (self.views, self.searcher.segmenter, *self.searcher.routes.finders[::-1])
         names = [part.bundle.name for part in (*parts, self.classifier.ao)]
         return (*names, *self.classifier.periprosthetic.bundle_names)
+
+    @staticmethod
+    def leave_cores_to_networks() -> None:
+        """For a process that only analyses. The idle threads of other pools would spin on them."""
+        torch.set_num_threads(1)
+        cv2.setNumThreads(1)
 
     def warm_up(self) -> None:
         """Compile the networks now, so that the first patient does not wait for that."""
@@ -64,7 +75,9 @@ class Analyser:
     ) -> Analysis:
         """`min_probability` also lists weaker candidates, with the verdict negative."""
         try:
-            return self.analyse_radiograph(read(source), draw, min_probability)
+            with self._reading:
+                radiograph = read(source)
+            return self.analyse_radiograph(radiograph, draw, min_probability)
         except UnreadableError as error:
             return Analysis(ImageResult(Status.FAILED, str(error)))
         except (OutOfScopeError, UnusableError) as error:

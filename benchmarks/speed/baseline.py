@@ -5,6 +5,7 @@ in a loop over 25 noisy copies. Cutting out the crops and drawing are left to Ha
 """
 
 import math
+import warnings
 from contextlib import ExitStack, contextmanager
 from copy import deepcopy
 from functools import cache
@@ -33,6 +34,7 @@ from pipelines.reading.radiograph import Radiograph
 
 COPIES = 25
 DEVICE = best_hardware().device
+warnings.filterwarnings("ignore", "PydicomReader")  # A radiograph has no place in space.
 LOAD = Compose(
     [
         LoadImage("PydicomReader", image_only=True, ensure_channel_first=True, swap_ij=False),

@@ -19,6 +19,7 @@ COPY deploy/container/config.toml /etc/hairline/config.toml
 RUN useradd --system --uid 10104 hairline && install -d -o hairline -m 700 /var/lib/hairline
 USER 10104
 ENV PATH=/opt/hairline/bin:$PATH HAIRLINE_CONFIG=/etc/hairline/config.toml
+ENV XDG_CACHE_HOME=/var/lib/hairline/cache
 VOLUME /var/lib/hairline
 EXPOSE 11112 8104
 HEALTHCHECK --start-period=30s CMD ["python", "-c", "import urllib.request as r; r.urlopen('http://127.0.0.1:8104/healthz', timeout=5)"]

@@ -8,13 +8,14 @@ from torch import Tensor, nn
 
 from models.batching import Batcher
 from models.hardware import FULL_PRECISION_CPU, Hardware
+from models.running.frozen import frozen
 
 Preparation = Callable[[Tensor], Tensor]
 
 
 class OnGpu:
     def __init__(self, network: nn.Module, hardware: Hardware) -> None:
-        self._original, self._hardware = network, hardware
+        self._original, self._hardware = frozen(network), hardware
         self._on_device: nn.Module | None = None
         self._batcher = Batcher(self._answer_all)
 

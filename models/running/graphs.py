@@ -1,6 +1,5 @@
 """Converts a network to OpenVINO's graph, once: the user's cache folder keeps the result."""
 
-import hashlib
 import os
 import threading
 import warnings
@@ -12,7 +11,9 @@ from zipfile import BadZipFile, ZipFile
 import monai
 import torch
 from torch import nn
+from xxhash import xxh3_128
 
+from models.running.frozen import frozen
 from models.running.vino import openvino
 
 CORE = openvino.Core()
@@ -38,7 +39,7 @@ def graph_of(network: nn.Module) -> openvino.Model:
         ZipFile(cache_folder() / name) as kept,
     ):
         return CORE.read_model(*map(kept.read, PARTS))
-    graph = _convert(network)
+    graph = _convert(frozen(network))
     with suppress(OSError, RuntimeError):  # Without a cache, each start takes a second longer.
         _keep(graph, cache_folder() / name)
     return graph
@@ -47,11 +48,11 @@ def graph_of(network: nn.Module) -> openvino.Model:
 def _fingerprint(network: nn.Module) -> str:
     """Of everything that the graph is made from."""
     versions = torch.__version__, monai.__version__, openvino.__version__
-    digest = hashlib.sha256(f"{versions} {network}".encode())
+    digest = xxh3_128(f"{versions} {network}".encode())
     for path in SOURCES:
         digest.update(path.read_bytes())
     for tensor in network.state_dict().values():
-        digest.update(tensor.contiguous().numpy())
+        digest.update(tensor.cpu().contiguous().numpy())
     return digest.hexdigest()
 
 

@@ -1,21 +1,17 @@
 """Runs a trained network as fast as the hardware allows. Several threads may share one."""
 
 from collections.abc import Sequence
-from copy import deepcopy
 from functools import cached_property
-from itertools import pairwise
-from typing import Generic, TypeVar
+from typing import Generic
 
-from torch import Tensor, nn
-from torch.nn.utils.fusion import fuse_conv_bn_eval
+from torch import Tensor
 
 from models.geometry import Pixels
 from models.hardware import Hardware
 from models.networks.inputs import as_batch, local_contrast
 from models.running.compiled import Compiled
+from models.running.frozen import AnyNetwork, WithEvidence, frozen
 from models.running.gpu import OnGpu
-
-AnyNetwork = TypeVar("AnyNetwork", bound=nn.Module)
 
 
 class Runner(Generic[AnyNetwork]):
@@ -25,9 +21,7 @@ class Runner(Generic[AnyNetwork]):
     @cached_property
     def network(self) -> AnyNetwork:
         """On the CPU in float32, for gradients."""
-        network = deepcopy(self._trained).cpu().eval().requires_grad_(False)
-        _fold_norms(network)
-        return network
+        return frozen(self._trained)
 
     def __call__(self, images: Sequence[Pixels]) -> Tensor:
         """Of images that are prepared for the network."""
@@ -47,17 +41,7 @@ class Runner(Generic[AnyNetwork]):
     def _engine(self) -> Compiled | OnGpu:
         # Made at first use: most images need neither the classifiers nor the stem's segmenter.
         engine = Compiled if self._hardware.device.type == "cpu" else OnGpu
-        return engine(_WithEvidence(self.network).eval(), self._hardware)
-
-
-class _WithEvidence(nn.Module):
-    def __init__(self, network: nn.Module) -> None:
-        super().__init__()
-        self.network = network
-
-    def forward(self, images: Tensor) -> tuple[Tensor, ...]:
-        both = getattr(self.network, "with_evidence", None)
-        return tuple(both(images)) if both else (self.network(images),)
+        return engine(WithEvidence(self._trained), self._hardware)
 
 
 def _checked(outputs: list[Tensor]) -> list[Tensor]:
@@ -65,12 +49,3 @@ def _checked(outputs: list[Tensor]) -> list[Tensor]:
     if not all(output.isfinite().all() for output in outputs):
         raise FloatingPointError("the network's output is not a number")
     return outputs
-
-
-def _fold_norms(network: nn.Module) -> None:
-    """In these networks, a norm that is declared right after a convolution also runs after it."""
-    for parent in list(network.modules()):
-        for (first, convolution), (second, norm) in pairwise(list(parent.named_children())):
-            if isinstance(convolution, nn.Conv2d) and isinstance(norm, nn.BatchNorm2d):
-                setattr(parent, first, fuse_conv_bn_eval(convolution, norm))
-                setattr(parent, second, nn.Identity())

@@ -17,6 +17,7 @@ def load_analyser(config: Path | None, bundles: Path | None) -> "Analyser":
     with messages.status("Loading the models"), starting_up():
         from pipelines.analyser import Analyser
 
+        Analyser.leave_cores_to_networks()
         return Analyser(
             **dict(settings.model_copy(update={"bundles": bundles or settings.bundles}))
         )

@@ -87,7 +87,7 @@ class Courier(threading.Thread):
 
     def _deliver(self, delivery: Delivery, link: Callable[[], Link]) -> None:
         try:
-            link()(self._store.spool.path(delivery.file).read_bytes())
+            link()(self._store.spool.path(delivery.file))
         except (RefusedError, OSError, InvalidDicomError) as error:
             problem = str(error) if isinstance(error, RefusedError) else cause(error)
             self._postpone(delivery, problem, is_stuck=delivery.attempts >= REFUSALS_BEFORE_FLAG)

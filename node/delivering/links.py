@@ -2,19 +2,17 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack
-from io import BytesIO
-
-from pydicom import dcmread
+from pathlib import Path
 
 from node.configuration.destinations import Archive, Destination, Worklist
 from node.configuration.settings import Settings
 from node.delivering.dicomweb import archive_client, probe, stow
 from node.delivering.mllp import connect, send_message
 from node.delivering.problems import PeerError
-from node.delivering.sending import RESULT_OFFERS, associate, echo, send
+from node.delivering.sending import RESULT_OFFERS, associate, echo, send_file
 from node.networking import cut_off
 
-Link = Callable[[bytes], None]
+Link = Callable[[Path], None]
 
 
 def open_link(
@@ -25,15 +23,15 @@ def open_link(
 ) -> Link:
     """Another thread may call the `stoppers`, to end a send that hangs."""
     if isinstance(destination, Worklist):
-        return lambda message: send_message(destination, message)
+        return lambda file: send_message(destination, file.read_bytes())
     if isinstance(destination, Archive):
         client = opened.enter_context(archive_client(destination, settings.tls))
-        return lambda encoded: stow(client, encoded)
+        return lambda file: stow(client, file.read_bytes())
     association = opened.enter_context(
         associate(settings.listener.ae_title, destination, RESULT_OFFERS, settings.tls)
     )
     stoppers[:] = [lambda: cut_off(association)]
-    return lambda encoded: send(association, dcmread(BytesIO(encoded)))
+    return lambda file: send_file(association, file)
 
 
 def try_destination(settings: Settings, destination: Destination) -> str:

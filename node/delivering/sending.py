@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
-from pydicom import Dataset, uid
+from pydicom import Dataset, dcmread, uid
+from pydicom.filereader import read_file_meta_info
 from pynetdicom import evt
 from pynetdicom.association import Association
 from pynetdicom.sop_class import Verification  # type: ignore[attr-defined]
@@ -65,11 +67,24 @@ def associate(
         association.release()
 
 
+def send_file(association: Association, file: Path) -> None:
+    """Byte for byte where the peer takes its transfer syntax: encoding it again is slow."""
+    meta = read_file_meta_info(file)
+    sop_class = meta.MediaStorageSOPClassUID
+    taken = {(c.abstract_syntax, c.transfer_syntax[0]) for c in association.accepted_contexts}
+    is_taken = (sop_class, meta.TransferSyntaxUID) in taken
+    _store(association, file if is_taken else dcmread(file), sop_class)
+
+
 def send(association: Association, dataset: Dataset) -> None:
+    _store(association, dataset, dataset.SOPClassUID)
+
+
+def _store(association: Association, source: Dataset | Path, sop_class: uid.UID) -> None:
     try:
-        status = association.send_c_store(dataset).get("Status")
+        status = association.send_c_store(source).get("Status")
     except ValueError as error:
-        raise RefusedError(f"it does not accept {dataset.SOPClassUID.name}") from error
+        raise RefusedError(f"it does not accept {sop_class.name}") from error
     except RuntimeError as error:
         raise PeerError("it closed the association") from error
     if status is None:

@@ -36,9 +36,11 @@ REQUEST_ATTRIBUTES = (
 
 def build_report(edition: Edition, layout: Layout = Layout.VIEWER) -> Dataset:
     kind = sr.ComprehensiveSR if layout is Layout.VIEWER else sr.Comprehensive3DSR
+    content = _content(edition, layout)
     report = kind(
         evidence=[reference(view.header) for view in edition.views],
-        content=_content(edition, layout),
+        # highdicom would copy and parse the whole tree again, only to find which images it names.
+        content=_root(content.name, [_image_library(edition)]),
         **edition.series(ResultKind.REPORT),
         sop_instance_uid=generate_uid(None),
         instance_number=1,
@@ -48,6 +50,7 @@ def build_report(edition: Edition, layout: Layout = Layout.VIEWER) -> Dataset:
         requested_procedures=_requests(edition.newest_header) or None,
         previous_versions=_previous_versions(edition, layout),
     )
+    report.ContentSequence = content.ContentSequence
     stamp(report, edition)
     return report
 
@@ -62,22 +65,31 @@ def _content(edition: Edition, layout: Layout) -> sr.ContentItem:
     groups += [] if for_viewers else verdict_groups(edition)
     verdicts = [_container(concepts.QUALITATIVE_EVALUATIONS, evaluations(edition))] * for_viewers
     device = sr.DeviceObserverIdentifyingAttributes(device_uid(edition.ae_title), name=MANUFACTURER)
-    images = [image_item(view, "CONTAINS") for view in edition.views]
     # Under the usual title, OHIF shows a report that has no box as an empty page.
     title = codes.DCM.ImagingMeasurementReport if groups else concepts.TEXT_REPORT
-    root = sr.ContainerContentItem(title, is_content_continuous=False, template_id="1500")
-    root.ContentSequence = sr.ContentSequence(
+    return _root(
+        title,
         [
             *sr.LanguageOfContentItemAndDescendants(sr.templates.DEFAULT_LANGUAGE),
             *sr.ObserverContext(codes.DCM.Device, device),
             sr.CodeContentItem(
                 codes.DCM.ProcedureReported, concepts.RADIOGRAPHY, "HAS CONCEPT MOD"
             ),
-            _container(codes.DCM.ImageLibrary, [_container(codes.DCM.ImageLibraryGroup, images)]),
+            _image_library(edition),
             *([_container(codes.DCM.ImagingMeasurements, groups)] if groups else []),
             *verdicts,
-        ]
+        ],
     )
+
+
+def _image_library(edition: Edition) -> sr.ContentItem:
+    images = [image_item(view, "CONTAINS") for view in edition.views]
+    return _container(codes.DCM.ImageLibrary, [_container(codes.DCM.ImageLibraryGroup, images)])
+
+
+def _root(title: Code | sr.CodedConcept, items: Iterable[sr.ContentItem]) -> sr.ContentItem:
+    root = sr.ContainerContentItem(title, is_content_continuous=False, template_id="1500")
+    root.ContentSequence = sr.ContentSequence(list(items))
     return root
 
 

@@ -1,24 +1,28 @@
-"""Writes a large file past the page cache: it must reach the disk at once anyway.
+"""Writes and reads a received file past the page cache.
 
-Filling the cache's fresh pages can take longer than the disk does.
+It must reach the disk at once and is read once, and filling the cache's fresh pages can take longer
+than the disk does.
 """
 
 import errno
 import fcntl
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import BinaryIO
 
 import numpy as np
 
 BLOCK_BYTES = 4096
 CHUNK_BYTES = 2**21
+# Reading takes twice the file's size in memory.
+MOST_READ_BYTES = 2**25
 
 
 class DirectWriter:
     def __init__(self, file: BinaryIO, on_chunk: Callable[[memoryview], object]) -> None:
-        room = np.empty(CHUNK_BYTES + BLOCK_BYTES, np.uint8)
-        self._chunk = room[-room.ctypes.data % BLOCK_BYTES :][:CHUNK_BYTES].data
+        self._chunk = _aligned(CHUNK_BYTES)
         self._descriptor, self._on_chunk = file.fileno(), on_chunk
         self._filled, self._is_direct = 0, False
 
@@ -33,12 +37,9 @@ class DirectWriter:
         """After the last write. What is no whole chunk goes through the cache."""
         rest, self._filled = self._chunk[: self._filled], 0
         self._on_chunk(rest)
-        try:
-            if len(rest) == CHUNK_BYTES:
+        if len(rest) == CHUNK_BYTES:
+            with _where_offered():
                 rest = self._write(rest, is_direct=True)
-        except OSError as error:
-            if error.errno != errno.EINVAL:  # Not every file system offers it.
-                raise
         while rest:
             rest = self._write(rest, is_direct=False)
 
@@ -48,3 +49,28 @@ class DirectWriter:
             fcntl.fcntl(self._descriptor, fcntl.F_SETFL, os.O_DIRECT * is_direct)
             self._is_direct = is_direct
         return data[os.write(self._descriptor, data) :]
+
+
+def read_direct(path: Path) -> bytes:
+    if CHUNK_BYTES <= (size := path.stat().st_size) <= MOST_READ_BYTES:
+        room = _aligned(size + -size % BLOCK_BYTES)
+        with _where_offered(), path.open("rb", buffering=0) as file:
+            fcntl.fcntl(file, fcntl.F_SETFL, os.O_DIRECT)
+            if file.readinto(room) == size:
+                return bytes(room[:size])
+    return path.read_bytes()
+
+
+def _aligned(size: int) -> memoryview:
+    room = np.empty(size + BLOCK_BYTES, np.uint8)
+    return room[-room.ctypes.data % BLOCK_BYTES :][:size].data
+
+
+@contextmanager
+def _where_offered() -> Iterator[None]:
+    """Not every file system lets its cache be passed."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno != errno.EINVAL:
+            raise

@@ -10,6 +10,7 @@ import numpy as np
 from node.logs import cause
 from node.routing.rules import ruled_out
 from node.storage.audit import Happened, flag, record
+from node.storage.direct import read_direct
 from node.storage.jobs import finish, postpone, release_report
 from node.storage.store import Store
 from node.storage.tables import Image, Study
@@ -42,7 +43,7 @@ def _outcome(
     """The analysis, and whether a rule took its place. None where it must be tried again."""
     if image.attempts > MOST_ATTEMPTS:
         return Analysis(ImageResult(Status.FAILED, POISON)), False
-    encoded = store.spool.path(image.file).read_bytes()
+    encoded = read_direct(store.spool.path(image.file))
     with store.database.reading() as session:
         peer = store.directory.peer(session.get_one(Study, image.study_id).peer)
     try:

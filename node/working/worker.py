@@ -30,6 +30,7 @@ def run_worker(settings: Settings, pulse: Pulse, gpu: int) -> None:
     reuse_memory(megabytes=128)
     with starting_up():
         analyser = Analyser(**dict(settings.analysis), gpu=gpu)
+        analyser.leave_cores_to_networks()
         analyser.warm_up()
         warm_up_reporting()
 

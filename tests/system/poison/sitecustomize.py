@@ -17,6 +17,8 @@ if "--multiprocessing-fork" in sys.orig_argv:
         def warm_up(self):
             pass
 
+        leave_cores_to_networks = warm_up
+
         def analyse(self, encoded, draw):
             from pipelines.analysis import Analysis
             from pipelines.results import ImageResult, Status
