@@ -11,6 +11,8 @@ from typing import Annotated
 
 import typer
 
+from models.memory import reuse_memory
+
 PARTS = (
     *("turnaround", "pipeline", "backlog", "receiving", "decoding"),
     *("commands", "scaling", "agreement"),
@@ -29,6 +31,7 @@ def main(
         os.environ.update(AVX2)  # Read when torch loads.
     from models.hardware import best_hardware
 
+    reuse_memory(megabytes=2000)  # As Hairline's commands do. It speeds up the baseline too.
     print(f"{len(os.sched_getaffinity(0))} cores; {best_hardware()}\n")
     print("| Work | Hairline | Peer | Ratio |\n|---|---|---|---|")
     for part in parts or PARTS:

@@ -34,7 +34,6 @@ from pipelines.reading.radiograph import Radiograph
 
 COPIES = 25
 DEVICE = best_hardware().device
-warnings.filterwarnings("ignore", "PydicomReader")  # A radiograph has no place in space.
 LOAD = Compose(
     [
         LoadImage("PydicomReader", image_only=True, ensure_channel_first=True, swap_ij=False),
@@ -79,7 +78,8 @@ def _on_device(network):
 
 
 def _read(path):
-    pixels = LOAD(path)[0].numpy()
+    with warnings.catch_warnings(action="ignore"):  # That a radiograph has no place in space.
+        pixels = LOAD(path)[0].numpy()
     return Radiograph(pixels, Size.of(pixels))
 
 

@@ -15,6 +15,7 @@ from pynetdicom.pdu import P_DATA_TF
 
 from node.receiving.incoming import Incoming, Spooled
 from node.storage.store import Store
+from pipelines.reading.problems import UnreadableError
 
 IS_COMMAND, IS_LAST = 0b01, 0b10
 C_STORE_REQUEST, NO_DATA_SET = 0x0001, 0x0101
@@ -42,7 +43,8 @@ class Inflow:
 
     def redeem(self, ticket: bytes) -> Spooled:
         """Raises what kept the object from being written."""
-        if isinstance(outcome := self._finished.pop(ticket), Exception):
+        outcome = self._finished.pop(ticket, None) or UnreadableError("the request has no data set")
+        if isinstance(outcome, Exception):
             raise outcome
         return outcome
 

@@ -1,8 +1,10 @@
 """A pydicom decoding plugin on imagecodecs: RLE and every JPEG family, without GPL code."""
 
+from itertools import pairwise
 from typing import Any
 
 import imagecodecs
+import numpy as np
 from pydicom import uid
 from pydicom.pixels.decoders.base import DecodeRunner, get_decoder
 
@@ -25,6 +27,7 @@ LOSSY = (
 )
 LOSSLESS = tuple(syntax for syntax in SYNTAXES if syntax not in LOSSY)
 END_MARKER = b"\xff\xd9"
+MOST_PADDING = 2**16
 
 
 def is_available(syntax: str) -> bool:
@@ -60,12 +63,18 @@ def decode_frame(encoded: bytes, runner: DecodeRunner) -> bytes:
 
 
 def _decode_rle(encoded: bytes, runner: DecodeRunner) -> bytes:
-    length = int(runner.frame_length(unit="bytes"))
-    frame = imagecodecs.dicomrle_decode(encoded, f"<u{runner.bits_allocated // 8}", out=length)
-    if len(frame) != length:
-        raise ValueError("the compressed image has another size than the header says")
+    """Segment by segment: some encoders pad each, which would shift those after it."""
+    count, *starts = np.frombuffer(encoded, "<u4", 16).tolist()
+    depth, pixels = runner.bits_allocated // 8, runner.rows * runner.columns
+    if count != depth * runner.samples_per_pixel:
+        raise ValueError("the compressed image has another depth than the header says")
+    frame = np.empty((runner.samples_per_pixel, pixels, depth), np.uint8)
+    for index, (start, end) in enumerate(pairwise([*starts[:count], len(encoded)])):
+        segment = imagecodecs.packbits_decode(encoded[start:end], out=pixels + MOST_PADDING)
+        # The most significant byte comes first. A segment that is too short raises.
+        frame[index // depth, :, -1 - index % depth] = np.frombuffer(segment, np.uint8, pixels)
     runner.set_option("planar_configuration", 1)
-    return bytes(frame)
+    return frame.tobytes()
 
 
 for _syntax in SYNTAXES:

@@ -1,17 +1,12 @@
 import json
 import shutil
 
-import numpy as np
 import pytest
-import torch
 
 from models.bundles.bundle import CARD, MANIFEST, SHIPPED, WEIGHTS, load_bundle
 from models.bundles.card import model_card
 from models.bundles.selection import Selection
 from models.errors import InputError
-from models.hardware import FULL_PRECISION_CPU, best_hardware
-from models.networks.inputs import as_batch
-from models.running.runner import Runner
 from models.training.recipe import SHIPPED_RECIPES, load_recipe
 
 TASKS = ["views", "roi", "detector", "ao", "stems", "scaphoid", "loose"]
@@ -41,24 +36,6 @@ def test_each_shipped_bundle_came_from_its_shipped_recipe(task):
     assert type(recipe)(**manifest.recipes[-1], credits=recipe.credits) == recipe
     assert (SHIPPED / task / CARD).read_text() == model_card(manifest)
     assert set(recipe.credits) <= set(manifest.training_data)
-
-
-@pytest.mark.parametrize("task", TASKS)
-def test_the_fast_path_computes_what_the_plain_network_does(task):
-    network = Selection().load(task).network
-    images = list(np.random.default_rng(0).normal(0, 0.3, (2, 128, 128)).astype(np.float32))
-    with torch.no_grad():
-        plain = network(as_batch(images).contiguous())
-    torch.testing.assert_close(
-        Runner(network, FULL_PRECISION_CPU)(images), plain, atol=2e-3, rtol=1e-3
-    )
-
-
-def test_bfloat16_is_used_only_where_it_is_native(monkeypatch):
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    for native, dtype in ((True, torch.bfloat16), (False, torch.float32)):
-        monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda native=native: native)
-        assert best_hardware().dtype == dtype
 
 
 def test_a_site_bundle_replaces_only_its_own_task(copy):

@@ -226,3 +226,16 @@ def test_large_objects_together_are_capped_but_a_usual_one_is_never_cut_off():
     assert [inside.count_bytes(each, 2**29) for each in (first, second)] == [None, None]
     assert inside.count_bytes(third, 2**25) is None
     assert inside.count_bytes(third, 1) == "too many large objects at once"
+
+
+def test_senders_that_share_a_commit_each_get_their_own_row_and_bytes(store, node, pacs):
+    chance, first = np.random.default_rng(0), radiograph()
+    sent = [
+        radiograph(chance.integers(0, 255, (side, side), np.uint8), like=first)
+        for side in (2100, 1500, 300, 64) * 4
+    ]
+    with ThreadPoolExecutor(8) as senders:
+        list(senders.map(lambda image: pacs.send(node, [image, image]), sent))
+    kept = {row.sop_uid: dcmread(store.spool.path(row.file)).PixelData for row in images(store)}
+    assert kept == {image.SOPInstanceUID: image.PixelData for image in sent}
+    assert len(images(store)) == len(list(store.spool.names())) == len(sent)

@@ -9,6 +9,7 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from pydicom import Dataset, uid
+from pydicom.uid import ImplicitVRLittleEndian
 from sqlalchemy import update
 
 from node.delivering.problems import PeerError
@@ -219,3 +220,12 @@ def test_racing_senders_and_workers_do_each_job_once(node):
         thread.join()
     assert node.count(Study) == 1
     assert len(analysed) == len(set(analysed)) == node.count(Image) == 9
+
+
+def test_a_peer_that_takes_only_implicit_vr_gets_its_results(node):
+    for context in node.pacs._entity.supported_contexts:
+        context.transfer_syntax = [ImplicitVRLittleEndian]
+    node.receive(radiograph())
+    assert [each.file_meta.TransferSyntaxUID for each in node.finish()] == [
+        ImplicitVRLittleEndian
+    ] * 3

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -15,16 +17,23 @@ def search(analyser, path):
     return picture, analyser.searcher.search(picture, analyser.views.classify(picture)).candidates
 
 
-def test_the_batched_map_is_the_formula(analyser):
+@pytest.mark.parametrize("peak", [None, (0, 47), (1, 4), (20, 21), (44, 3)])
+def test_the_batched_map_is_the_formula(analyser, peak):
     look = search(analyser, LEG)[1][0].looks[0]
+    look = replace(look, peak=peak or look.peak)
     network = Selection().load("detector").network
     expected = by_the_formula(network, look, COPIES)
     assert expected.std() > 0
     assert smooth_grad_cam(Runner(network, FULL_PRECISION_CPU), look) == pytest.approx(
-        expected, abs=0.01 * expected.max()
+        expected, abs=0.001 * expected.max()
     )
-    on_this_hardware = smooth_grad_cam(analyser.searcher.detector.runner, look)
-    assert np.corrcoef(on_this_hardware.ravel(), expected.ravel())[0, 1] > 0.95
+
+
+def test_this_hardwares_map_is_like_the_formula_over_25_copies(analyser, fractured):
+    look = search(analyser, fractured)[1][0].looks[0]
+    expected = by_the_formula(Selection().load("detector").network, look, 25)
+    found = smooth_grad_cam(analyser.searcher.detector.runner, look)
+    assert np.corrcoef(found.ravel(), expected.ravel())[0, 1] > 0.95
 
 
 def test_the_heat_lies_on_the_finding(analyser, fractured):

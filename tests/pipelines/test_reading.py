@@ -7,10 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 from pydicom import Dataset, uid
-from pydicom.encaps import encapsulate
+from pydicom.encaps import encapsulate, get_frame
 
+from models.geometry import Size, shrink
 from pipelines.reading import dicom_file
 from pipelines.reading.problems import OutOfScopeError, UnreadableError, UnusableError
+from pipelines.reading.radiograph import to_working_size, working_size
 from pipelines.reading.reader import read
 from tests.support.images import LEG, encoded, radiograph, ramp, saved
 from tests.support.servers import program
@@ -243,3 +245,43 @@ def test_a_header_cut_at_any_byte_fails_and_is_not_taken_for_another_kind(tmp_pa
         (tmp_path / "image").write_bytes(whole[:length])
         with pytest.raises(UnreadableError):
             read(tmp_path / "image")
+
+
+@given(st.sampled_from([1, 47, 1536, 1537, 2880, 3073, 4608]), st.integers(1, 90), st.booleans())
+def test_shrinking_in_strips_is_shrinking_at_once(long_side, short_side, is_upright):
+    values = np.random.default_rng(0).integers(0, 256, (long_side, short_side), np.uint8)
+    values = values if is_upright else values.T
+    at_once = shrink(values.astype(np.float32), working_size(Size.of(values)))
+    np.testing.assert_allclose(to_working_size(values), at_once, atol=0.01)
+
+
+@given(st.floats(0, 0.99), st.sampled_from(["end", "first segment"]))
+def test_an_rle_frame_with_a_part_missing_is_never_filled_in(kept, where):
+    dataset = radiograph(STORED)
+    dataset.compress(uid.RLELossless)
+    frame = get_frame(dataset.PixelData, 0)
+    if where == "end":
+        frame = frame[: 2 + int(kept * len(frame))]
+    else:
+        second = int.from_bytes(frame[8:12], "little")
+        cut = 64 + int(kept * (second - 68))
+        frame = frame[:8] + cut.to_bytes(4, "little") + frame[12:cut] + frame[second:]
+    dataset.PixelData = encapsulate([frame])
+    with pytest.raises(UnreadableError, match="truncated or damaged"):
+        read(encoded(dataset))
+
+
+@pytest.mark.parametrize("padding", [b"", b"\0", b"\0\0", b"\xfe\0"])
+def test_padding_after_an_rle_segment_shifts_no_pixel(padding):
+    values = ramp(61, 81, top=1000, dtype=np.uint16)
+    dataset = radiograph(values)
+    dataset.compress(uid.RLELossless)
+    high, low = (
+        imagecodecs.packbits_encode(plane.astype(np.uint8).tobytes()) + padding
+        for plane in divmod(values, 256)
+    )
+    header = np.array([2, 64, 64 + len(high), *[0] * 13], "<u4").tobytes()
+    dataset.PixelData = encapsulate([header + high + low])
+    assert np.array_equal(
+        read(encoded(dataset)).brightness, read(encoded(radiograph(values))).brightness
+    )

@@ -1,5 +1,6 @@
 """Real processes, broken on purpose."""
 
+import re
 import signal
 import socket
 from contextlib import ExitStack
@@ -105,3 +106,13 @@ def test_one_dead_peer_delays_no_other(tmp_path):
             pacs.send(node.address, [radiograph() for _ in range(20)])
             # One after the other, the mute peer's 40 tries would take 400 s.
             wait_for(lambda: len(pacs.received) == 40)
+
+
+def test_each_gpu_gets_a_worker(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent / "poison"))
+    monkeypatch.setenv("PRETENDED_GPUS", "3")
+    with StandInPacs() as pacs, NodeProcess(tmp_path, pacs.peer) as node:
+        node.wait_until_ready(workers=3)
+        pacs.send(node.address, [radiograph() for _ in range(9)])
+        wait_for(lambda: len(of_modality(pacs.received, "SR")) == 9)
+    assert sorted(re.findall(r"Worker ready.*gpu=(\d)", node.log)) == ["0", "1", "2"]
