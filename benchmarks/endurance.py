@@ -14,6 +14,7 @@ from pathlib import Path
 import cv2
 import typer
 
+from benchmarks.speed.table import seconds_of
 from node.administering.studies import find_studies
 from node.configuration.settings import Settings
 from node.demo.pacs import StandInPacs
@@ -76,11 +77,7 @@ def large(studies: int = 100_000, servers: bool = False):
             "sweep": Sweep(store, on_delivery_due=lambda _: None).sweep_once,
             "look-up by accession": lambda: find_studies(store, f"A{studies // 2}")[0],
         }.items():
-            times = []
-            for _ in range(20):
-                started = time.perf_counter()
-                work()
-                times.append(1000 * (time.perf_counter() - started))
+            times = [1000 * seconds_of(work) for _ in range(20)]
             print(f"{name}: median {statistics.median(times):.1f} ms, slowest {max(times):.1f} ms")
 
 

@@ -15,7 +15,7 @@ from sklearn.metrics import roc_auc_score
 from models.datasets.dataset import load_dataset
 from models.datasets.splits import in_split
 from node.cli.terminal import track
-from node.demo.samples import wrapped
+from node.wrapping import wrapped
 from pipelines.analyser import Analyser
 
 WORDS = ["R", "L", "AP ERECT", "PORTABLE", "FRACTURE?", "60 kV 4 mAs", "POST OP", "02/01/2026"]

@@ -80,6 +80,11 @@ class Box(NamedTuple):
         return np.array([[x0, y0], [x1, y0], [x1, y1], [x0, y1]], dtype=np.float64)
 
     @property
+    def ring(self) -> Points:
+        """The corners, and the first again."""
+        return self.corners[[0, 1, 2, 3, 0]]
+
+    @property
     def slices(self) -> tuple[slice, slice]:
         """The rows and columns that the box touches."""
         x0, y0, x1, y1 = (max(0, int(value)) for value in self.whole_pixels())

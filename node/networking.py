@@ -1,5 +1,6 @@
 """What the node's incoming and outgoing associations have in common."""
 
+import errno
 import socket
 from contextlib import suppress
 
@@ -10,6 +11,8 @@ from pynetdicom.events import Event
 CONNECT_SECONDS = 10
 ANSWER_SECONDS = 60
 PDU_BYTES = 2**20
+# Some peers overshoot the size that was agreed.
+MOST_PDU_BYTES = 16 * PDU_BYTES
 
 # Both would format every message, patient data included, for a log that is switched off.
 _config.LOG_HANDLER_LEVEL = "none"
@@ -43,3 +46,10 @@ def cut_off(association: Association) -> None:
     if (link := association.dul.socket) and (connection := link.socket):
         with suppress(OSError):
             socket.socket.shutdown(connection, socket.SHUT_RDWR)
+
+
+def bounded(pdu_bytes: int) -> int:
+    """pynetdicom would read whatever length a PDU claims, up to 4 GiB."""
+    if pdu_bytes > MOST_PDU_BYTES:
+        raise OSError(errno.EMSGSIZE, "the PDU is too long")
+    return pdu_bytes

@@ -16,6 +16,7 @@ from models.hardware import best_hardware
 from models.picture import for_display
 from pipelines.analysis import Analysis
 from pipelines.classifying.classifier import FindingClassifier
+from pipelines.detecting.detector import Detector
 from pipelines.detecting.findings import side_on_pelvis, to_finding
 from pipelines.drawing import draw as draw_result
 from pipelines.explaining import heat_map
@@ -56,14 +57,15 @@ class Analyser:
         names = [part.bundle.name for part in (*parts, self.classifier.ao)]
         return (*names, *self.classifier.periprosthetic.bundle_names)
 
-    @staticmethod
-    def leave_cores_to_networks() -> None:
+    def leave_cores_to_networks(self) -> None:
         """For a process that only analyses. The idle threads of other pools would spin on them."""
-        torch.set_num_threads(1)
         cv2.setNumThreads(1)
+        # A classifier's heat map is the one large job that is left to torch.
+        if all(isinstance(finder, Detector) for finder in self.searcher.routes.finders):
+            torch.set_num_threads(1)
 
     def warm_up(self) -> None:
-        """Compile the networks now, so that the first patient does not wait for that."""
+        """Compile the networks that most images need, so that the first patient does not wait."""
         size = Size(400, 500)
         picture = for_display(np.random.default_rng(0).random(size[::-1], np.float32), size)
         search = self.searcher.search(picture, self.views.classify(picture))

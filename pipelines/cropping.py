@@ -6,7 +6,6 @@ from typing import Literal
 import cv2
 import numpy as np
 
-from models.anatomy import Region
 from models.bundles.manifest import CropKind
 from models.bundles.selection import Selection
 from models.geometry import Box, Geometry, Pixels, Points, Size
@@ -14,8 +13,9 @@ from models.hardware import Hardware
 from models.picture import Picture
 from pipelines.classifying.stems import HipStem, find_stems
 from pipelines.filtering.view import View
+from pipelines.roi import parts_of, region_of_interest
 from pipelines.scaphoids import box_of, find_scaphoids
-from pipelines.segmenting import Segmenter, halves, region_of_interest
+from pipelines.segmenting import Segmenter
 
 SCAPHOID_MARGIN = 0.2
 BEYOND_FEMUR_SHARE = 0.012
@@ -80,7 +80,7 @@ class Cropper:
             if self._kind == "stem":
                 return [Crop.of_stem(stem) for stem in find_stems(picture, found)]
             box = region_of_interest(picture, found).box
-        return [Crop(part) for part in (halves(box) if view.region is Region.PELVIS else [box])]
+        return [Crop(part) for part in parts_of(box, view.region)]
 
 
 SEGMENTERS: dict[str, Literal["roi", "scaphoid", "stems"]] = {

@@ -79,9 +79,8 @@ def _dot_contour(colours: Colours, heat: Pixels) -> None:
 
 
 def _draw_box(pen: ImageDraw.ImageDraw, box: Box, verdict: Verdict) -> None:
-    corners = box.corners
     strokes = []
-    for start, end in pairwise([*corners, corners[0]]):
+    for start, end in pairwise(box.ring):
         # An odd count begins and ends each side with a dash, which keeps the corners.
         pieces = (
             max(3, int(np.linalg.norm(end - start) // DASH) | 1)

@@ -85,7 +85,7 @@ def heat_map(
 def _detector_heat(runner: Runner[DetectorNetwork], candidate: Candidate) -> Heat | None:
     if not candidate.looks:
         return None
-    look = max(candidate.looks, key=lambda each: each.logit)
+    look = candidate.strongest_look
     cam = smooth_grad_cam(runner, look)
     # The crop's usual level, and its rim, where padding leaks in, would show as a square.
     return Heat(np.pad(np.maximum(cam - np.median(cam), 0)[RIM:-RIM, RIM:-RIM], RIM), look.geometry)

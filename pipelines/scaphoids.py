@@ -20,7 +20,7 @@ def find_scaphoids(segmenter: Segmenter, picture: Picture, zoom: float) -> list[
     scale = working_scale(picture, segmenter.bundle.manifest.long_side, zoom)
     pieces = _pieces(whole.layers[..., 0])
     boxes = [whole.geometry.box_back(Box.of_mask(piece > 0)) for piece in pieces]
-    closer = [_closer(segmenter, picture, box, scale) for box in boxes[:MOST_CANDIDATES]]
+    closer = [_closer(segmenter, picture, box, scale) for box in boxes]
     ranked = sorted((each for each in closer if each), key=lambda each: -_mass(each.layers))
     return (
         ranked[:1]

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from models.anatomy import Region
 from models.bundles.bundle import DetectorBundle
 from models.bundles.selection import Selection
 from models.hardware import Hardware
@@ -11,14 +10,8 @@ from pipelines.detecting.candidates import Candidate
 from pipelines.detecting.detector import Detector
 from pipelines.detecting.specialists import Routes
 from pipelines.filtering.view import View
-from pipelines.segmenting import (
-    Roi,
-    Segmentation,
-    Segmenter,
-    halves,
-    region_of_interest,
-    working_scale,
-)
+from pipelines.roi import Roi, parts_of, region_of_interest
+from pipelines.segmenting import Segmentation, Segmenter, working_scale
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +36,7 @@ class Searcher:
         roi = region_of_interest(picture, segmentation)
         finder, for_parts = self.routes.for_view(view) if routed else (self.detector, [])
         if isinstance(finder, Detector):
-            crops = halves(roi.box) if view.region is Region.PELVIS else [roi.box]
+            crops = parts_of(roi.box, view.region)
             scale = working_scale(picture, finder.bundle.manifest.long_side, view.zoom)
             candidates = finder.detect(picture, roi, crops, scale)
         else:

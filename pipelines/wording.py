@@ -58,6 +58,11 @@ def label(finding: Finding) -> str:
     return " ".join(filter(None, (percent(finding.probability), vancouver or finding.ao)))
 
 
+def overlay_label(finding: Finding) -> str:
+    """An overlay has no legend, so the verdict leads."""
+    return f"{VERDICTS[finding.verdict]} {label(finding)}"
+
+
 def describe_class(finding: Finding) -> str:
     named = f"{finding.ao_words} ({finding.ao})" if finding.ao else None
     return ", ".join(filter(None, (named, describe_vancouver(finding))))

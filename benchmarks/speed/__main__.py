@@ -31,7 +31,7 @@ def main(
         os.environ.update(AVX2)  # Read when torch loads.
     from models.hardware import best_hardware
 
-    reuse_memory(megabytes=2000)  # As Hairline's commands do. It speeds up the baseline too.
+    reuse_memory(megabytes=2000)  # For the baseline's sake; Hairline's commands do the like.
     print(f"{len(os.sched_getaffinity(0))} cores; {best_hardware()}\n")
     print("| Work | Hairline | Peer | Ratio |\n|---|---|---|---|")
     for part in parts or PARTS:

@@ -44,7 +44,7 @@ def rows(data, _):
 def _correlation(analyser, path):
     picture = read(path).picture()
     search = analyser.searcher.search(picture, analyser.views.classify(picture))
-    look = max(search.candidates[0].looks, key=lambda each: each.logit)
+    look = search.candidates[0].strongest_look
     expected = by_the_formula(Selection().load("detector").network, look, baseline.COPIES)
     found = smooth_grad_cam(search.detector.runner, look)
     return np.corrcoef(found.ravel(), expected.ravel())[0, 1]

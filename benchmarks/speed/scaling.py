@@ -15,7 +15,7 @@ TURNS = 3
 def rows(data, folder):
     views = large_images(data, True, 2)
     huge = [resized(view, *(round(side * 10**0.5) for side in LARGE)) for view in views]
-    libraries = imported_megabytes("node.working.worker")
+    libraries = imported_megabytes("node.working.worker", "pipelines.analyser")
     for name, larger in (("pixels", huge), ("images", views * 10)):
         with warm_node(folder) as (node, pacs):
             timed = [partial(_seconds, node, pacs, folder, each) for each in (views, larger)]

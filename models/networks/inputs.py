@@ -63,7 +63,7 @@ def as_batch(images: Sequence[Pixels]) -> Tensor:
 
 
 def padded_view(region: Box, scale: float) -> Geometry:
-    """The region at that scale, on a canvas of a common size: each new size costs a compilation."""
+    """The region at that scale, on a canvas of a common size: each new size needs new kernels."""
     width, height = (
         SIZE_STEP * max(1, math.ceil(side * scale / SIZE_STEP))
         for side in (region.width, region.height)

@@ -6,7 +6,7 @@ import warnings
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZipFile
 
 import monai
 import torch
@@ -34,11 +34,11 @@ def cache_folder() -> Path:
 def graph_of(network: nn.Module) -> openvino.Model:
     name = f"{_fingerprint(network)}.zip"
     # A zip file's checksums keep a damaged graph from ever reporting on a patient.
-    with (
-        suppress(OSError, RuntimeError, BadZipFile, KeyError),
-        ZipFile(cache_folder() / name) as kept,
-    ):
-        return CORE.read_model(*map(kept.read, PARTS))
+    with suppress(Exception), ZipFile(path := cache_folder() / name) as kept:
+        graph = CORE.read_model(*map(kept.read, PARTS))
+        with suppress(OSError):
+            path.touch()  # Those unused for longest are removed.
+        return graph
     graph = _convert(frozen(network))
     with suppress(OSError, RuntimeError):  # Without a cache, each start takes a second longer.
         _keep(graph, cache_folder() / name)

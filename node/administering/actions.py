@@ -8,7 +8,7 @@ from sqlalchemy.orm import Session
 from models.errors import InputError
 from node.reporting.oru import HL7
 from node.storage.audit import Happened, record
-from node.storage.jobs import ask_for_report
+from node.storage.queues import ask_for_report
 from node.storage.store import Store
 from node.storage.tables import Delivery, Image, ImageState, Study
 

@@ -5,14 +5,14 @@ from io import BytesIO
 from sqlalchemy import select
 
 from models.errors import InputError
-from node.demo.samples import wrapped
+from node.logs import cause
 from node.receiving.arrival import Arrival
-from node.receiving.filing import UPLOADS
 from node.receiving.incoming import spool_whole
 from node.receiving.intake import Intake, TooManyImagesError
 from node.storage.audit import Happened, record
 from node.storage.store import Store
-from node.storage.tables import Study
+from node.storage.tables import UPLOADS, Study
+from node.wrapping import wrapped
 from pipelines.reading.problems import UnreadableError
 from pipelines.reading.raster import decode_raster
 from pipelines.reading.reader import opened
@@ -23,9 +23,7 @@ def take_upload(store: Store, content: bytes, user: str) -> int:
     try:
         with opened(content) as (file, is_dicom):
             if not is_dicom:
-                dataset = wrapped(decode_raster(file))
-                dataset.PatientName = dataset.PatientID = ""
-                dataset.save_as(buffer := BytesIO(), enforce_file_format=True)
+                wrapped(decode_raster(file)).save_as(buffer := BytesIO(), enforce_file_format=True)
                 content = buffer.getvalue()
             arrival = Arrival.of(BytesIO(content), UPLOADS)
         if arrival.is_own_result:
@@ -37,6 +35,8 @@ def take_upload(store: Store, content: bytes, user: str) -> int:
         intake.end_transfers(UPLOADS)
     except (UnreadableError, TooManyImagesError) as error:
         raise InputError(f"That file cannot be tried: {error}.") from error
+    except OSError as error:
+        raise InputError(f"That file cannot be kept: {cause(error)}.") from error
     with store.database.writing() as session:
         study_id = session.scalar(select(Study.id).filter_by(identity=arrival.study_identity))
         if study_id is None:

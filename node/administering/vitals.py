@@ -8,9 +8,8 @@ from datetime import date, timedelta
 
 from sqlalchemy import func, select
 
-from node.receiving.filing import UPLOADS
 from node.storage.store import Store
-from node.storage.tables import Delivery, Image, Study, Worker
+from node.storage.tables import UPLOADS, Delivery, Image, Study, Worker
 from node.working.presence import ABSENT_AFTER_SECONDS
 
 DAY, DAYS = 86400, 30

@@ -1,7 +1,6 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from models.memory import reuse_memory, starting_up
 from node.cli.terminal import messages
 
 if TYPE_CHECKING:
@@ -9,15 +8,12 @@ if TYPE_CHECKING:
 
 
 def load_analyser(config: Path | None, bundles: Path | None) -> "Analyser":
+    from node.analyser_start import dedicated_analyser
     from node.configuration.loading import load_settings
     from node.configuration.settings import Analysis
 
     settings = load_settings(config).analysis if config else Analysis()
-    reuse_memory(megabytes=128)
-    with messages.status("Loading the models"), starting_up():
-        from pipelines.analyser import Analyser
-
-        Analyser.leave_cores_to_networks()
-        return Analyser(
-            **dict(settings.model_copy(update={"bundles": bundles or settings.bundles}))
+    with messages.status("Loading the models"):
+        return dedicated_analyser(
+            settings.model_copy(update={"bundles": bundles or settings.bundles})
         )

@@ -9,9 +9,8 @@ from sqlalchemy import func, select
 
 from node.administering.vitals import vitals
 from node.console.guard import TheStore
-from node.receiving.filing import UPLOADS
 from node.storage.database import OUTAGES
-from node.storage.tables import Study
+from node.storage.tables import UPLOADS, Study
 from pipelines.conclusion import Conclusion
 
 router = APIRouter()

@@ -11,9 +11,8 @@ from node.administering.actions import ACTIONS
 from node.administering.studies import PAGE, day_of, dossier, find_studies
 from node.console.guard import RowId, TheForm, TheStore, TheUser
 from node.console.rendering import page
-from node.receiving.filing import UPLOADS
 from node.storage.store import Store
-from node.storage.tables import Image
+from node.storage.tables import UPLOADS, Image
 from pipelines.drawing import onto_drawing
 from pipelines.results import ImageResult
 

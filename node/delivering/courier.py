@@ -15,7 +15,8 @@ from node.delivering.problems import PeerError, RefusedError
 from node.logs import cause
 from node.reporting.oru import HL7
 from node.storage.audit import Happened, flag, record
-from node.storage.jobs import claimed, due_deliveries, finish, is_fresh, postpone
+from node.storage.jobs import claimed, finish, postpone
+from node.storage.queues import FRESH_HOURS, due_deliveries, is_fresh
 from node.storage.store import Store
 from node.storage.tables import Delivery, Study
 
@@ -105,7 +106,7 @@ class Courier(threading.Thread):
             if is_fresh(session.get_one(Study, delivery.study_id)):
                 return False
             finish(session, delivery, cancelled=True)
-            detail = f"nothing goes to {delivery.peer}: it is now older than 48 hours"
+            detail = f"nothing goes to {delivery.peer}: it is now older than {FRESH_HOURS} hours"
             record(session, Happened.WITHHELD, detail, delivery.study_id)
         return True
 

@@ -8,27 +8,20 @@ from pydicom import Dataset, dcmread, uid
 from pydicom.filereader import read_file_meta_info
 from pynetdicom import evt
 from pynetdicom.association import Association
+from pynetdicom.events import Event
 from pynetdicom.sop_class import Verification  # type: ignore[attr-defined]
 
-from node.configuration.destinations import Layout, Peer, ResultKind
+from node.configuration.destinations import Peer, ResultKind
 from node.configuration.settings import Tls
 from node.delivering.problems import PeerError, RefusedError
 from node.logs import cause
-from node.networking import application_entity, tune_socket
+from node.networking import application_entity, bounded, tune_socket
+from node.reporting.sop_classes import REPORT_CLASSES, RESULT_CLASSES
 from node.tls import tls_context
 
 # Success, the warnings, and "duplicate SOP instance", which answers a resend after a lost answer.
 STORED = (0x0000, 0x0001, 0x0107, 0x0116, 0xB000, 0xB006, 0xB007, 0x0111)
 UNCOMPRESSED = (uid.ExplicitVRLittleEndian, uid.ImplicitVRLittleEndian)
-RESULT_CLASSES = {
-    ResultKind.CAPTURE: uid.SecondaryCaptureImageStorage,
-    ResultKind.PRESENTATION_STATE: uid.GrayscaleSoftcopyPresentationStateStorage,
-    ResultKind.SEGMENTATION: uid.SegmentationStorage,
-}
-REPORT_CLASSES = {
-    Layout.VIEWER: uid.ComprehensiveSRStorage,
-    Layout.IHE_AIR: uid.Comprehensive3DSRStorage,
-}
 RESULT_OFFERS = [
     (each, UNCOMPRESSED) for each in (*RESULT_CLASSES.values(), *REPORT_CLASSES.values())
 ]
@@ -44,7 +37,9 @@ def associate(
     entity = application_entity(own_title)
     for sop_class, syntaxes in offers:
         entity.add_requested_context(sop_class, list(syntaxes))
-    handlers: list[evt.EventHandlerType] = [(evt.EVT_CONN_OPEN, tune_socket)]
+    handlers: list[evt.EventHandlerType] = [
+        (evt.EVT_CONN_OPEN, each) for each in (tune_socket, _bound_answers)
+    ]
     tls_args = (tls_context(tls, listening=False), peer.tls_name or peer.host) if peer.tls else None
     try:
         association = entity.associate(
@@ -65,6 +60,12 @@ def associate(
         yield association
     finally:
         association.release()
+
+
+def _bound_answers(event: Event) -> None:
+    if link := event.assoc.dul.socket:
+        read = link.recv
+        link.recv = lambda nr_bytes: read(bounded(nr_bytes))  # type: ignore[method-assign]
 
 
 def send_file(association: Association, file: Path) -> None:

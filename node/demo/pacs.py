@@ -2,9 +2,7 @@
 
 import socket
 import ssl
-import time
 from collections.abc import Sequence
-from types import TracebackType
 from typing import Self
 
 from pydicom import Dataset
@@ -28,7 +26,6 @@ class StandInPacs:
     def __init__(self, ae_title: str = "PACS") -> None:
         self.peer = Peer(ae_title=ae_title, host=LOOPBACK, port=free_port())
         self.received: list[Dataset] = []
-        self.last_received_at = 0.0
         self.tls: ssl.SSLContext | None = None
         self._entity = application_entity(ae_title)
         self._entity.supported_contexts = AllStoragePresentationContexts
@@ -44,12 +41,7 @@ class StandInPacs:
         )
         return self
 
-    def __exit__(
-        self,
-        kind: type[BaseException] | None,
-        error: BaseException | None,
-        trace: TracebackType | None,
-    ) -> None:
+    def __exit__(self, *_: object) -> None:
         self._entity.shutdown()
 
     def send(self, node: Peer, images: Sequence[Dataset]) -> None:
@@ -63,5 +55,4 @@ class StandInPacs:
         dataset = event.dataset
         dataset.file_meta = event.file_meta
         self.received.append(dataset)
-        self.last_received_at = time.perf_counter()
         return 0

@@ -2,6 +2,7 @@
 
 import time
 from enum import Enum
+from hashlib import sha256
 
 from sqlalchemy import bindparam, exists, func, insert, select, update
 from sqlalchemy.orm import Session
@@ -10,13 +11,12 @@ from node.configuration.settings import Settings
 from node.receiving.arrival import Arrival
 from node.receiving.incoming import Spooled
 from node.storage.audit import Happened, flag, record
-from node.storage.jobs import ask_for_report, expect_report
-from node.storage.tables import Delivery, Image, ImageState, Study, Transfer
+from node.storage.queues import ask_for_report, expect_report
+from node.storage.store import Store
+from node.storage.tables import UPLOADS, Delivery, Image, ImageState, Study, Transfer
 
 # An association that has sent nothing to a study for this long no longer holds back its report.
 TRANSFER_SECONDS = 60
-UPLOADS = "(uploaded in the console)"
-"""Stands for the peer of an image that was only tried. No AE title is that long."""
 
 TWO_PATIENTS = "another patient has the same Study UID; each is reported alone"
 CHANGED = "an image came again with other content, and both are kept"
@@ -52,12 +52,12 @@ class Outcome(Enum):
 
 
 def file_arrival(
-    session: Session, settings: Settings, arrival: Arrival, spooled: Spooled, association: str
+    session: Session, store: Store, arrival: Arrival, spooled: Spooled, association: str
 ) -> tuple[Outcome, str | None]:
     """Also gives a file that no row names any more."""
-    file = spooled.file
+    file, settings = spooled.file, store.settings
     earlier = session.scalar(SAME_OBJECT, {"sop_uid": arrival.sop_uid, "peer": arrival.peer})
-    if earlier and earlier.digest == spooled.digest:
+    if earlier and _is_resend(store, earlier, spooled):
         _hold_report(session, earlier.study_id, association)
         return Outcome.KNOWN, file if earlier.has_pixels else _restore(session, earlier, file)
     if session.scalar(IS_OUR_RESULT, {"sop_uid": arrival.sop_uid}):
@@ -69,6 +69,13 @@ def file_arrival(
         return Outcome.ONE_TOO_MANY, file
     _add(session, settings, arrival, spooled, study, earlier)
     return Outcome.NEW, None
+
+
+def _is_resend(store: Store, earlier: Image, spooled: Spooled) -> bool:
+    if len(earlier.digest) == len(spooled.digest):
+        return earlier.digest == spooled.digest
+    # Older rows hold the whole file's SHA-256, and retention may have removed that file.
+    return earlier.digest == sha256(store.spool.path(spooled.file).read_bytes()).hexdigest()
 
 
 def _add(

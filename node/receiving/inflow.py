@@ -61,8 +61,7 @@ class Inflow:
         command = decode(encoded, True, True)
         if command.CommandField == C_STORE_REQUEST and command.CommandDataSetType != NO_DATA_SET:
             try:
-                self._current = Incoming(self._store)
-                self._current.write(memoryview(_file_start(command, association, context_id)))
+                self._current = Incoming(self._store, _file_start(command, association, context_id))
             except Exception as error:  # noqa: BLE001 - the handler answers with it
                 self._give_up(error)
 

@@ -52,4 +52,4 @@ class Intake:
     ) -> list[tuple[Outcome, str | None]]:
         """Those of several associations share one commit."""
         with self._store.database.writing() as session:
-            return [file_arrival(session, self._store.settings, *each) for each in arrivals]
+            return [file_arrival(session, self._store, *each) for each in arrivals]

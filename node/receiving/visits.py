@@ -10,6 +10,7 @@ from pynetdicom.association import Association
 from node.networking import cut_off
 from pipelines.reading.problems import MAX_FILE_BYTES, TOO_MANY_BYTES
 
+# Of the disk for a C-STORE, and of memory for any other message.
 MOST_BYTES_IN_FLIGHT = 2 * MAX_FILE_BYTES
 USUAL_BYTES = 2**25
 IDLE_SECONDS = 5

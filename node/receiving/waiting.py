@@ -3,7 +3,6 @@
 Each poll and each read takes the GIL from the other associations.
 """
 
-import errno
 import threading
 from contextlib import suppress
 from queue import Empty
@@ -14,10 +13,8 @@ from pynetdicom.association import Association
 from pynetdicom.dimse import DIMSEServiceProvider
 from pynetdicom.transport import AssociationSocket
 
-from node.networking import PDU_BYTES
+from node.networking import PDU_BYTES, bounded
 
-# Some senders overshoot the size that was agreed.
-MOST_PDU_BYTES = 16 * PDU_BYTES
 PATIENCE_SECONDS = 0.01
 P_DATA = b"\x04"
 
@@ -59,11 +56,9 @@ class WaitingSocket(AssociationSocket):
         return super().ready
 
     def recv(self, nr_bytes: int) -> bytearray:
-        """The stock one reads 4 kB at a time, and up to 4 GiB of what any caller's PDU claims."""
-        if nr_bytes > MOST_PDU_BYTES:
-            raise OSError(errno.EMSGSIZE, "the PDU is too long")
+        """The stock one reads 4 kB at a time."""
         received, self._has_answered = bytearray(), False
-        while (missing := nr_bytes - len(received)) and (connection := self.socket):
+        while (missing := bounded(nr_bytes) - len(received)) and (connection := self.socket):
             if not (ahead := self._read_ahead or memoryview(connection.recv(PDU_BYTES))):
                 break
             received += ahead[:missing]

@@ -11,7 +11,6 @@ from pydicom.uid import generate_uid
 from node.reporting.edition import Edition, View
 from node.reporting.evaluations import caveats, coded_verdict, image_sentence, sentence
 from node.reporting.findings import algorithm_of
-from pipelines.reading.dicom_file import text
 
 
 def verdict_groups(edition: Edition) -> Iterator[sr.ContentItem]:
@@ -22,11 +21,10 @@ def verdict_groups(edition: Edition) -> Iterator[sr.ContentItem]:
 
 
 def _group(label: str, view: View | None, items: list[sr.ContentItem]) -> sr.ContentItem:
-    uids = [text(view.header, key) for key in ("SOPClassUID", "SOPInstanceUID")] if view else []
     group: Dataset = sr.MeasurementsAndQualitativeEvaluations(
         sr.TrackingIdentifier(generate_uid(None), label),
         algorithm_id=algorithm_of(view),
-        source_images=[sr.SourceImageForMeasurementGroup(uids[0], uids[1])] if uids else None,
+        source_images=[sr.SourceImageForMeasurementGroup(*view.uids)] if view else None,
     )[0]
     group.ContentSequence.extend(items)
     group.ObservationUID = generate_uid(None)

@@ -26,6 +26,11 @@ class View:
     header: Dataset
     result: ImageResult
 
+    @property
+    def uids(self) -> tuple[str, str]:
+        """Of its SOP class and instance."""
+        return text(self.header, "SOPClassUID"), text(self.header, "SOPInstanceUID")
+
 
 @dataclass(frozen=True)
 class Predecessor:

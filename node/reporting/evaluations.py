@@ -9,7 +9,6 @@ from pydicom.sr.coding import Code
 from node.reporting import concepts
 from node.reporting.edition import Edition, View
 from pipelines import wording
-from pipelines.reading.dicom_file import text
 from pipelines.results import Status, Verdict
 
 OUTCOMES = {
@@ -51,8 +50,7 @@ def coded_verdict(view: View) -> sr.ContentItem:
 
 
 def image_item(view: View, relationship: str) -> sr.ContentItem:
-    sop_class, sop_uid = text(view.header, "SOPClassUID"), text(view.header, "SOPInstanceUID")
-    return sr.ImageContentItem(codes.SCT.Source, sop_class, sop_uid, relationship_type=relationship)
+    return sr.ImageContentItem(codes.SCT.Source, *view.uids, relationship_type=relationship)
 
 
 def sentence(name: Code, words: str) -> sr.ContentItem:

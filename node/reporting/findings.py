@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import cast
 
-import numpy as np
 from highdicom import sr
 from pydicom.sr.codedict import codes
 from pydicom.sr.coding import Code
@@ -14,16 +13,12 @@ from node.reporting import concepts
 from node.reporting.edition import Edition, View
 from node.reporting.identity import VERSION
 from pipelines import wording
-from pipelines.reading.dicom_file import text
 from pipelines.reading.header import MANUFACTURER
 from pipelines.results import Finding
 
 
 def finding_group(edition: Edition, view: View, finding: Finding, number: int) -> sr.ContentItem:
-    corners = finding.box.corners
-    source = sr.SourceImageForRegion(
-        text(view.header, "SOPClassUID"), text(view.header, "SOPInstanceUID")
-    )
+    source = sr.SourceImageForRegion(*view.uids)
     certainty = sr.Measurement(
         codes.DCM.CertaintyOfFinding,
         int(wording.percent(finding.probability).removesuffix("%")),
@@ -32,7 +27,7 @@ def finding_group(edition: Edition, view: View, finding: Finding, number: int) -
     label = f"{wording.VERDICTS[finding.verdict]} {edition.number(view)}.{number}"
     group = sr.PlanarROIMeasurementsAndQualitativeEvaluations(
         tracking_identifier=sr.TrackingIdentifier(generate_uid(None), label),
-        referenced_region=sr.ImageRegion("POLYLINE", np.vstack([corners, corners[:1]]), source),
+        referenced_region=sr.ImageRegion("POLYLINE", finding.box.ring, source),
         finding_type=concepts.FRACTURE,
         finding_sites=_sites(view, finding),
         geometric_purpose=concepts.BOUNDED_BY,

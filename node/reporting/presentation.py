@@ -2,7 +2,6 @@
 
 from copy import deepcopy
 
-import numpy as np
 from highdicom import pr
 from highdicom.color import CIELabColor
 from pydicom import Dataset
@@ -53,12 +52,11 @@ def build_presentation_state(edition: Edition, view: View) -> Dataset:
 
 
 def _annotation(source: Dataset, layer: pr.GraphicLayer, finding: Finding) -> pr.GraphicAnnotation:
-    box, corners = finding.box, finding.box.corners
-    label = f"{wording.VERDICTS[finding.verdict]} {wording.label(finding)}"
+    box, label = finding.box, wording.overlay_label(finding)
     return pr.GraphicAnnotation(
         [source],
         layer,
-        graphic_objects=[pr.GraphicObject("POLYLINE", np.vstack([corners, corners[:1]]), "PIXEL")],
+        graphic_objects=[pr.GraphicObject("POLYLINE", box.ring, "PIXEL")],
         text_objects=[
             pr.TextObject(label, "PIXEL", anchor_point=(box.x1, box.y0), anchor_point_visible=False)
         ],

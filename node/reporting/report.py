@@ -14,13 +14,13 @@ from pydicom.sr.coding import Code
 from pydicom.uid import generate_uid
 
 from node.configuration.destinations import Layout, ResultKind
-from node.delivering.sending import REPORT_CLASSES
 from node.reporting import concepts
 from node.reporting.air import verdict_groups
 from node.reporting.edition import Edition
 from node.reporting.evaluations import evaluations, image_item
 from node.reporting.findings import finding_group
 from node.reporting.identity import device_uid, reference, stamp
+from node.reporting.sop_classes import REPORT_CLASSES
 from pipelines.reading.header import MANUFACTURER
 
 REQUEST_ATTRIBUTES = (

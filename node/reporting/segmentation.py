@@ -32,7 +32,7 @@ def build_segmentation(edition: Edition, view: View) -> Dataset:
         segment_descriptions=[
             seg.SegmentDescription(
                 number,
-                f"{wording.VERDICTS[finding.verdict]} {wording.label(finding)}",
+                wording.overlay_label(finding),
                 codes.SCT.MorphologicallyAbnormalStructure,
                 concepts.FRACTURE_MORPHOLOGY,
                 "AUTOMATIC",

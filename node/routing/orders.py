@@ -4,10 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from node.configuration.destinations import Archive, Destination, Layout, Peer, ResultKind, Worklist
-from node.receiving.filing import UPLOADS
 from node.storage.directory import Directory
-from node.storage.jobs import is_fresh
-from node.storage.tables import Delivery, Image, Study
+from node.storage.queues import FRESH_HOURS, is_fresh
+from node.storage.tables import UPLOADS, Delivery, Image, Study
 from pipelines.conclusion import Conclusion
 
 
@@ -70,7 +69,7 @@ def _reason_to_withhold(
     if isinstance(destination, Worklist):
         reasons |= {
             "it has no accession number": not study.accession,
-            "it is older than 48 hours": not is_fresh(study),
+            f"it is older than {FRESH_HOURS} hours": not is_fresh(study),
             "its conclusion has not changed": bool(earlier)
             and earlier[-1].conclusion == conclusion,
         }

@@ -30,8 +30,8 @@ class Crew:
             list(together.map(Supervisor.stop, self._supervisors))
 
     def is_ready(self) -> bool:
-        """Raises where a worker could not start."""
-        return all(supervisor.is_ready() for supervisor in self._supervisors)
+        """Raises where the first worker could not start."""
+        return self._supervisors[0].is_ready()
 
     def _on_beat(self, beat: Beat) -> None:
         self._grow_to(beat.gpus)

@@ -11,7 +11,8 @@ from sqlalchemy.orm import Session
 
 from node.logs import cause
 from node.scheduling.broker import celery_app, ring
-from node.storage.jobs import CLAIM_SECONDS, NOW, due_deliveries, due_images, due_studies
+from node.storage.jobs import CLAIM_SECONDS
+from node.storage.queues import NOW, due_deliveries, due_images, due_studies
 from node.storage.store import Store
 from node.storage.tables import Image, Study
 

@@ -34,7 +34,7 @@ class DirectWriter:
                 self.flush()
 
     def flush(self) -> None:
-        """After the last write. What is no whole chunk goes through the cache."""
+        """Also call it after the last write. What is no whole chunk goes through the cache."""
         rest, self._filled = self._chunk[: self._filled], 0
         self._on_chunk(rest)
         if len(rest) == CHUNK_BYTES:

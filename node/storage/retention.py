@@ -12,7 +12,7 @@ from node.logs import cause
 from node.storage.audit import Happened, record
 from node.storage.store import Store
 from node.storage.tables import Delivery, Event, Feedback, Image, Study
-from pipelines.reading.dicom_file import parse, without_damage
+from pipelines.reading.dicom_file import read_header
 
 log = logging.getLogger(__name__)
 
@@ -107,7 +107,7 @@ class Retention(threading.Thread):
     def _keep_header(self, image: Image) -> str:
         """A late image's report still needs it."""
         with self._store.spool.path(image.file).open("rb") as file:
-            header = without_damage(parse(file, pixels=False))
+            header = read_header(file)
         for tag in [tag for tag in header.keys() if tag.is_private or tag.group in PICTURE_GROUPS]:  # noqa: SIM118
             del header[tag]
         return self._store.spool.keep(".dcm", header.save_as)

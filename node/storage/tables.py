@@ -9,6 +9,9 @@ from typing import Any, ClassVar
 from sqlalchemy import JSON, Double, ForeignKey, Index, MetaData, Text, text
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
+UPLOADS = "(uploaded in the console)"
+"""Stands for the peer of an image that was only tried. No AE title is that long."""
+
 
 class Base(DeclarativeBase):
     metadata = MetaData(

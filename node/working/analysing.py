@@ -11,11 +11,12 @@ from node.logs import cause
 from node.routing.rules import ruled_out
 from node.storage.audit import Happened, flag, record
 from node.storage.direct import read_direct
-from node.storage.jobs import finish, postpone, release_report
+from node.storage.jobs import finish, postpone
+from node.storage.queues import release_report
 from node.storage.store import Store
 from node.storage.tables import Image, Study
 from pipelines.analysis import Analysis
-from pipelines.reading.dicom_file import parse, without_damage
+from pipelines.reading.dicom_file import read_header
 from pipelines.results import ImageResult, Status
 
 log = logging.getLogger(__name__)
@@ -48,7 +49,7 @@ def _outcome(
         peer = store.directory.peer(session.get_one(Study, image.study_id).peer)
     try:
         if peer and peer.rules:
-            header = without_damage(parse(BytesIO(encoded), pixels=False))
+            header = read_header(BytesIO(encoded))
             if skipped := ruled_out(peer.rules, header):
                 return Analysis(skipped), True
         return analyse(encoded), False

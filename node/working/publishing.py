@@ -18,7 +18,7 @@ from node.storage.store import Store
 from node.storage.tables import Delivery, Image, ImageState, Study
 from node.working.packing import Packer
 from pipelines.conclusion import Conclusion
-from pipelines.reading.dicom_file import parse, without_damage
+from pipelines.reading.dicom_file import read_header
 from pipelines.results import ImageResult
 
 log = logging.getLogger(__name__)
@@ -85,7 +85,7 @@ def _packed(
 
 def _header(store: Store, image: Image) -> Dataset:
     with store.spool.path(image.file).open("rb") as file:
-        return without_damage(parse(file, pixels=False))
+        return read_header(file)
 
 
 def _may_pass(error: Exception) -> bool:

@@ -8,29 +8,27 @@ from typing import Any
 
 from celery import signals
 
-from models.memory import reuse_memory, starting_up
+from models.memory import starting_up
+from node.analyser_start import dedicated_analyser
 from node.configuration.settings import Settings
 from node.reporting.warming import warm_up_reporting
 from node.scheduling.broker import BELL, celery_app
 from node.scheduling.pulse import Pulse
-from node.storage.jobs import due_images, due_studies
+from node.storage.queues import due_images, due_studies
 from node.storage.store import Store
 from node.storage.tables import Study
 from node.working.analysing import analyse_image
 from node.working.lanes import Lanes, Queue
 from node.working.presence import announce_for_ever
 from node.working.publishing import publish_study
-from pipelines.analyser import Analyser
 
 log = logging.getLogger(__name__)
 
 
 def run_worker(settings: Settings, pulse: Pulse, gpu: int) -> None:
     store = Store.attach(settings)
-    reuse_memory(megabytes=128)
+    analyser = dedicated_analyser(settings.analysis, gpu)
     with starting_up():
-        analyser = Analyser(**dict(settings.analysis), gpu=gpu)
-        analyser.leave_cores_to_networks()
         analyser.warm_up()
         warm_up_reporting()
 

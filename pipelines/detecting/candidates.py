@@ -38,3 +38,7 @@ class Candidate:
     heat: Heat | None = None
     """A classifier's, which needed it for the box."""
     bone: str | None = None
+
+    @property
+    def strongest_look(self) -> Look:
+        return max(self.looks, key=lambda look: look.logit)

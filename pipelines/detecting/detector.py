@@ -15,7 +15,7 @@ from models.networks.inputs import padded_view
 from models.picture import Picture
 from models.running.runner import Runner
 from pipelines.detecting.candidates import Candidate, Look
-from pipelines.segmenting import Roi
+from pipelines.roi import Roi
 
 MOST_CANDIDATES = 10
 FEWEST_CANDIDATES = 2

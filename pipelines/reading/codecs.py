@@ -70,11 +70,18 @@ def _decode_rle(encoded: bytes, runner: DecodeRunner) -> bytes:
         raise ValueError("the compressed image has another depth than the header says")
     frame = np.empty((runner.samples_per_pixel, pixels, depth), np.uint8)
     for index, (start, end) in enumerate(pairwise([*starts[:count], len(encoded)])):
-        segment = imagecodecs.packbits_decode(encoded[start:end], out=pixels + MOST_PADDING)
+        segment = _unpacked(encoded[start:end], pixels + MOST_PADDING)
         # The most significant byte comes first. A segment that is too short raises.
         frame[index // depth, :, -1 - index % depth] = np.frombuffer(segment, np.uint8, pixels)
     runner.set_option("planar_configuration", 1)
     return frame.tobytes()
+
+
+def _unpacked(segment: bytes, room: int) -> bytes | bytearray:
+    try:
+        return imagecodecs.packbits_decode(segment, out=room)
+    except imagecodecs.PackbitsError:  # The byte that makes its length even is not always zero.
+        return imagecodecs.packbits_decode(segment[:-1], out=room)
 
 
 for _syntax in SYNTAXES:

@@ -1,5 +1,6 @@
 """Parses DICOM files, within limits and without repeating their contents in warnings."""
 
+import errno
 import zlib
 from typing import BinaryIO
 
@@ -46,12 +47,15 @@ def parse(file: BinaryIO, *, pixels: bool) -> Dataset:
     except UnreadableError:
         raise
     except Exception as error:  # The parser raises whatever the damage happens to cause.
+        if isinstance(error, OSError) and error.errno not in (None, errno.EINVAL):
+            raise  # The disk's fault, which may pass.
         raise UnreadableError("the DICOM file is truncated or damaged") from error
     return dataset
 
 
-def without_damage(header: Dataset) -> Dataset:
-    """Drop each attribute that cannot be parsed, or that holds one that cannot."""
+def read_header(file: BinaryIO) -> Dataset:
+    """Without each attribute that cannot be parsed, or that holds one that cannot."""
+    header = parse(file, pixels=False)
     for tag in list(header.keys()):
         try:
             if header[tag].VR == "SQ":

@@ -20,7 +20,7 @@ from node.configuration.settings import Settings
 from node.demo.pacs import StandInPacs
 from node.receiving import filing
 from node.scheduling.broker import celery_app
-from node.storage import jobs
+from node.storage import jobs, queues
 from node.storage.database import Database
 from node.storage.retention import DAY, Retention
 from node.storage.store import Store
@@ -96,7 +96,7 @@ def test_fresh_studies_go_ahead_of_old_ones_and_of_a_backlog(node, monkeypatch):
     node.receive(radiograph(PatientID="BACKLOG", **today))
     monkeypatch.setattr(jobs, "WAVE_SECONDS", 300)  # Numbers the next one as a later wave.
     node.receive(radiograph(PatientID="FRESH", **today))
-    with jobs.claimed(node.store.database, jobs.due_images()) as first:
+    with jobs.claimed(node.store.database, queues.due_images()) as first:
         assert first.study_id == 3
     node.let_time_pass()
     assert [each.PatientID for each in of_modality(node.finish(), "SR")] == [
@@ -215,6 +215,10 @@ def test_a_stored_node_opens_whole_and_goes_on(request, settings, pacs, stored, 
             node.finish()[-1]
         )
         assert [image.study_id for image in node.rows(Image)] == [1, 2, 3, 1]
+
+        resent = node.store.spool.path(node.rows(Image)[0].file).read_bytes()
+        assert not node.receive_bytes(resent)
+        assert [study.flag for study in node.rows(Study)] == [None] * 3
 
 
 def copy_into_postgresql(settings, revision):

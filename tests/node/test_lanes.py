@@ -4,7 +4,8 @@ import time
 from sqlalchemy import update
 
 from node.scheduling.pulse import Pulse
-from node.storage.jobs import due_images, finish
+from node.storage.jobs import finish
+from node.storage.queues import due_images
 from node.storage.tables import Image
 from node.working.lanes import Lanes, Queue
 from tests.support.images import radiograph

@@ -1,4 +1,5 @@
 import errno
+import gc
 import os
 import re
 import socket
@@ -8,6 +9,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from functools import partial
 
 import numpy as np
 import pytest
@@ -18,11 +20,12 @@ from node.configuration.destinations import Peer
 from node.configuration.settings import Settings
 from node.delivering.problems import PeerError, RefusedError
 from node.delivering.sending import UNCOMPRESSED, associate, echo, send
+from node.receiving import inflow, visits
 from node.receiving import listener as listening
-from node.receiving import visits
 from node.storage.directory import Directory
-from node.storage.jobs import due_studies, release_report
+from node.storage.queues import due_studies, release_report
 from node.storage.tables import Image, Transfer
+from pipelines.reading import dicom_file
 from tests.support.images import LEG, radiograph
 from tests.support.listening import running
 from tests.support.servers import wait_for
@@ -239,3 +242,34 @@ def test_senders_that_share_a_commit_each_get_their_own_row_and_bytes(store, nod
     kept = {row.sop_uid: dcmread(store.spool.path(row.file)).PixelData for row in images(store)}
     assert kept == {image.SOPInstanceUID: image.PixelData for image in sent}
     assert len(images(store)) == len(list(store.spool.names())) == len(sent)
+
+
+def test_a_resend_is_known_after_an_upgrade_of_pynetdicom(store, node, pacs, monkeypatch):
+    pacs.send(node, [image := radiograph()])
+    upgraded = partial(inflow.create_file_meta, implementation_version="LATER")
+    monkeypatch.setattr(inflow, "create_file_meta", upgraded)
+    pacs.send(node, [image])
+    assert len(images(store)) == 1
+
+
+def test_a_disk_that_cannot_be_read_back_asks_for_a_retry(store, node, pacs, monkeypatch):
+    def broken(*_, **__):
+        raise OSError(errno.EIO, "Input/output error")
+
+    monkeypatch.setattr(dicom_file, "dcmread", broken)
+    with pytest.raises(RefusedError, match="0xA700"):
+        pacs.send(node, [radiograph()])
+
+
+def test_a_destinations_pdu_past_the_limit_is_not_read(node):
+    def answer():
+        connection, _ = server.accept()
+        with connection, pytest.raises(ConnectionError):
+            connection.sendall(b"\x02\0\x7f\xff\xff\xff" + bytes(2**25))
+
+    with socket.create_server((node.host, node.port)) as server, ThreadPoolExecutor() as thread:
+        answered = thread.submit(answer)
+        with pytest.raises(PeerError):
+            echo("PACS", node)
+        gc.collect()  # pynetdicom leaves the socket to it.
+        answered.result(30)

@@ -13,7 +13,7 @@ from pydicom.uid import ImplicitVRLittleEndian
 from sqlalchemy import update
 
 from node.delivering.problems import PeerError
-from node.storage import jobs
+from node.storage import jobs, queues
 from node.storage.tables import Base, Delivery, Image, Study
 from node.working.analysing import MOST_ATTEMPTS, analyse_image
 from node.working.publishing import publish_study
@@ -100,10 +100,10 @@ def test_a_disk_that_fails_for_a_while_fails_no_image(node, monkeypatch):
 def test_an_image_that_arrives_while_the_report_is_built_is_in_it(node):
     image = radiograph()
     node.receive(image)
-    node.drain(jobs.due_images, lambda row: analyse_image(node.store, row, nothing_found))
-    with jobs.claimed(node.store.database, jobs.due_studies()) as study:
+    node.drain(queues.due_images, lambda row: analyse_image(node.store, row, nothing_found))
+    with jobs.claimed(node.store.database, queues.due_studies()) as study:
         node.receive(radiograph(like=image))
-        node.drain(jobs.due_images, lambda row: analyse_image(node.store, row, nothing_found))
+        node.drain(queues.due_images, lambda row: analyse_image(node.store, row, nothing_found))
         publish_study(node.store, study)
     assert node.count(Delivery) == 0
     (report,) = of_modality(node.finish(), "SR")
@@ -187,14 +187,14 @@ def test_a_claim_holds_while_renewed_and_lapses_when_its_holder_dies(node, monke
 
     def is_due():
         with database.reading() as session:
-            return session.scalar(jobs.due_images())
+            return session.scalar(queues.due_images())
 
     node.receive(radiograph())
-    with jobs.claimed(database, jobs.due_images()) as abandoned:
+    with jobs.claimed(database, queues.due_images()) as abandoned:
         threading.Event().wait(1.3)
         assert not is_due()
     wait_for(is_due, seconds=10)
-    with jobs.claimed(database, jobs.due_images()) as taken_over, database.writing() as session:
+    with jobs.claimed(database, queues.due_images()) as taken_over, database.writing() as session:
         assert not jobs.finish(session, abandoned)
         assert jobs.finish(session, taken_over)
 
@@ -206,7 +206,7 @@ def test_racing_senders_and_workers_do_each_job_once(node):
         for image in (first, radiograph(like=first), radiograph(like=first)):
             node.receive(image)
         node.drain(
-            jobs.due_images,
+            queues.due_images,
             lambda image: (
                 analysed.append(image.id),
                 analyse_image(node.store, image, nothing_found),

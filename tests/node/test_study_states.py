@@ -14,7 +14,7 @@ from node.configuration.settings import Settings
 from node.delivering import courier
 from node.delivering.problems import RefusedError
 from node.demo.pacs import StandInPacs
-from node.storage import jobs
+from node.storage import jobs, queues
 from node.storage.retention import Retention
 from node.storage.store import Store
 from node.storage.tables import Delivery, Image, Study
@@ -51,11 +51,11 @@ class Run:
 
     def analyse(self):
         self.node.drain(
-            jobs.due_images, lambda job: analyse_image(self.node.store, job, nothing_found)
+            queues.due_images, lambda job: analyse_image(self.node.store, job, nothing_found)
         )
 
     def report(self):
-        self.node.drain(jobs.due_studies, lambda job: publish_study(self.node.store, job))
+        self.node.drain(queues.due_studies, lambda job: publish_study(self.node.store, job))
 
     def deliver(self, link=None):
         real, courier.open_link = courier.open_link, lambda *_: link or self._store
@@ -71,7 +71,7 @@ class Run:
         self.deliver(refusing)
 
     def crash(self):
-        for due in (jobs.due_images(), jobs.due_studies(), jobs.due_deliveries("PACS")):
+        for due in (queues.due_images(), queues.due_studies(), queues.due_deliveries("PACS")):
             with jobs.claimed(self.node.store.database, due):
                 pass
 

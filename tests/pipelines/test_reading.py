@@ -271,7 +271,7 @@ def test_an_rle_frame_with_a_part_missing_is_never_filled_in(kept, where):
         read(encoded(dataset))
 
 
-@pytest.mark.parametrize("padding", [b"", b"\0", b"\0\0", b"\xfe\0"])
+@pytest.mark.parametrize("padding", [b"", b"\0", b"\xff", b" ", b"\0\0", b"\xfe\0"])
 def test_padding_after_an_rle_segment_shifts_no_pixel(padding):
     values = ramp(61, 81, top=1000, dtype=np.uint16)
     dataset = radiograph(values)

@@ -7,7 +7,8 @@ from PIL import Image
 from pydicom import dcmread
 from pydicom.uid import ComputedRadiographyImageStorage, generate_uid
 
-from node.demo.samples import packaged_radiographs, wrapped
+from node.demo.samples import packaged_radiographs
+from node.wrapping import wrapped
 
 LEG, CHEST = packaged_radiographs()
 PATIENT_NAME, PATIENT_ID = "Planted^Name", "PLANTED-4711"

@@ -12,7 +12,7 @@ from node.delivering.courier import Courier
 from node.receiving.arrival import Arrival
 from node.receiving.incoming import spool_whole
 from node.receiving.intake import Intake
-from node.storage import jobs
+from node.storage import jobs, queues
 from node.storage.store import Store
 from node.storage.tables import Delivery, Event, Image, Study
 from node.working.analysing import analyse_image
@@ -47,7 +47,10 @@ class Node:
         self.store, self.pacs = store, pacs
 
     def receive(self, dataset, peer="PACS"):
-        content, intake = encoded(dataset), Intake(self.store)
+        return self.receive_bytes(encoded(dataset), peer)
+
+    def receive_bytes(self, content, peer="PACS"):
+        intake = Intake(self.store)
         arrival = Arrival.of(BytesIO(content), peer)
         is_new = intake.admit(arrival, spool_whole(self.store, content), "association")
         intake.end_transfers("association")
@@ -61,8 +64,8 @@ class Node:
                 work(job)
 
     def work(self, analyse=nothing_found):
-        self.drain(jobs.due_images, lambda image: analyse_image(self.store, image, analyse))
-        self.drain(jobs.due_studies, lambda study: publish_study(self.store, study))
+        self.drain(queues.due_images, lambda image: analyse_image(self.store, image, analyse))
+        self.drain(queues.due_studies, lambda study: publish_study(self.store, study))
 
     def deliver(self, name="PACS"):
         Courier(self.store, name).deliver_due()

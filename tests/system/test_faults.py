@@ -108,11 +108,13 @@ def test_one_dead_peer_delays_no_other(tmp_path):
             wait_for(lambda: len(pacs.received) == 40)
 
 
-def test_each_gpu_gets_a_worker(tmp_path, monkeypatch):
+def test_each_gpu_gets_a_worker_and_a_broken_one_ends_nothing(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent / "poison"))
-    monkeypatch.setenv("PRETENDED_GPUS", "3")
+    monkeypatch.setenv("PRETENDED_GPUS", "4")
+    monkeypatch.setenv("BROKEN_GPU", "2")
     with StandInPacs() as pacs, NodeProcess(tmp_path, pacs.peer) as node:
         node.wait_until_ready(workers=3)
+        wait_for(lambda: "starting another" in node.log)
         pacs.send(node.address, [radiograph() for _ in range(9)])
         wait_for(lambda: len(of_modality(pacs.received, "SR")) == 9)
-    assert sorted(re.findall(r"Worker ready.*gpu=(\d)", node.log)) == ["0", "1", "2"]
+    assert sorted(re.findall(r"Worker ready.*gpu=(\d)", node.log)) == ["0", "1", "3"]

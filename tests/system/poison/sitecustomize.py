@@ -12,6 +12,7 @@ if "--multiprocessing-fork" in sys.orig_argv:
 
         def __init__(self, gpu, **_):
             gpus = int(os.environ.get("PRETENDED_GPUS", 0))
+            assert str(gpu) != os.environ.get("BROKEN_GPU")
             self.hardware = types.SimpleNamespace(lanes=2, gpus=gpus, gpu=gpu)
 
         def warm_up(self):
