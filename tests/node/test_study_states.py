@@ -3,7 +3,6 @@
 import tempfile
 from contextlib import closing
 from copy import deepcopy
-from io import BytesIO
 from pathlib import Path
 
 from hypothesis import given, settings
@@ -81,8 +80,8 @@ class Run:
     def purge(self):
         Retention(self.node.store).purge_expired()
 
-    def _store(self, encoded):
-        self.received.append(result := dcmread(BytesIO(encoded)))
+    def _store(self, file):
+        self.received.append(result := dcmread(file))
         assert {self.patient_of[uid] for uid in sources_of(result)} == {result.PatientID}
 
 
