@@ -131,5 +131,6 @@ class Courier(threading.Thread):
             if row.sent_at is None:
                 study.answered_at = study.touched_at
             row.sent_at = study.touched_at
-            detail = f"sent {delivery.kind} of version {delivery.version} to {delivery.peer}"
+            of = f"image {delivery.image_id}" if delivery.image_id else "the study"
+            detail = f"sent {delivery.kind} of {of}, version {delivery.version}, to {delivery.peer}"
             record(session, Happened.DELIVERED, detail, delivery.study_id)
