@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 def dedicated_analyser(settings: Analysis, gpu: int = 0) -> "Analyser":
-    reuse_memory(megabytes=128)
+    reuse_memory(megabytes=48)
     with starting_up():
         from pipelines.analyser import Analyser
 

@@ -24,7 +24,7 @@ from pipelines.filtering.gatekeeper import Admitted, admit
 from pipelines.filtering.quality import require_visible_bone
 from pipelines.filtering.view import ViewClassifier
 from pipelines.reading.header import Header
-from pipelines.reading.problems import OutOfScopeError, UnreadableError, UnusableError
+from pipelines.reading.problems import DiskError, OutOfScopeError, UnreadableError, UnusableError
 from pipelines.reading.radiograph import Radiograph
 from pipelines.reading.reader import read
 from pipelines.results import ImageResult, Status, Verdict
@@ -73,14 +73,24 @@ class Analyser:
         self.classifier.ao.logits(picture, search.candidates[0].box, zoom=1)
 
     def analyse(
-        self, source: Path | bytes, *, draw: bool = False, min_probability: float = 1
+        self,
+        source: Path | bytes,
+        *,
+        draw: bool = False,
+        min_probability: float = 1,
+        will_retry: bool = False,
     ) -> Analysis:
-        """`min_probability` also lists weaker candidates, with the verdict negative."""
+        """`min_probability` also lists weaker candidates, with the verdict negative.
+
+        For a caller that `will_retry`, a `DiskError` is raised instead of failing the image.
+        """
         try:
             with self._reading:
                 radiograph = read(source)
             return self.analyse_radiograph(radiograph, draw, min_probability)
         except UnreadableError as error:
+            if will_retry and isinstance(error, DiskError):
+                raise
             return Analysis(ImageResult(Status.FAILED, str(error)))
         except (OutOfScopeError, UnusableError) as error:
             return Analysis(

@@ -16,8 +16,6 @@ import numpy as np
 
 BLOCK_BYTES = 4096
 CHUNK_BYTES = 2**21
-# Reading takes twice the file's size in memory.
-MOST_READ_BYTES = 2**25
 
 
 class DirectWriter:
@@ -52,7 +50,7 @@ class DirectWriter:
 
 
 def read_direct(path: Path) -> bytes:
-    if CHUNK_BYTES <= (size := path.stat().st_size) <= MOST_READ_BYTES:
+    if (size := path.stat().st_size) >= CHUNK_BYTES:
         room = _aligned(size + -size % BLOCK_BYTES)
         with _where_offered(), path.open("rb", buffering=0) as file:
             fcntl.fcntl(file, fcntl.F_SETFL, os.O_DIRECT)

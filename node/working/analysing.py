@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Callable
-from io import BytesIO
+from pathlib import Path
 
 import numpy as np
 
@@ -17,15 +17,21 @@ from node.storage.store import Store
 from node.storage.tables import Image, Study
 from pipelines.analysis import Analysis
 from pipelines.reading.dicom_file import read_header
+from pipelines.reading.problems import DiskError
+from pipelines.reading.reader import opened
 from pipelines.results import ImageResult, Status
 
 log = logging.getLogger(__name__)
 
+Pipeline = Callable[[Path | bytes], Analysis]
+
+# A larger file is left on the disk, and only the pipeline holds its pixels.
+MOST_READ_AHEAD_BYTES = 2**25
 MOST_ATTEMPTS = 4
 POISON = f"the analysis crashed or hung {MOST_ATTEMPTS} times"
 
 
-def analyse_image(store: Store, image: Image, analyse: Callable[[bytes], Analysis]) -> None:
+def analyse_image(store: Store, image: Image, analyse: Pipeline) -> None:
     started = time.monotonic()
     try:
         if outcome := _outcome(store, image, analyse):
@@ -38,21 +44,23 @@ def analyse_image(store: Store, image: Image, analyse: Callable[[bytes], Analysi
         raise
 
 
-def _outcome(
-    store: Store, image: Image, analyse: Callable[[bytes], Analysis]
-) -> tuple[Analysis, bool] | None:
+def _outcome(store: Store, image: Image, analyse: Pipeline) -> tuple[Analysis, bool] | None:
     """The analysis, and whether a rule took its place. None where it must be tried again."""
     if image.attempts > MOST_ATTEMPTS:
         return Analysis(ImageResult(Status.FAILED, POISON)), False
-    encoded = read_direct(store.spool.path(image.file))
+    path = store.spool.path(image.file)
+    source = read_direct(path) if path.stat().st_size <= MOST_READ_AHEAD_BYTES else path
     with store.database.reading() as session:
         peer = store.directory.peer(session.get_one(Study, image.study_id).peer)
     try:
         if peer and peer.rules:
-            header = read_header(BytesIO(encoded))
+            with opened(source) as (file, _):
+                header = read_header(file)
             if skipped := ruled_out(peer.rules, header):
                 return Analysis(skipped), True
-        return analyse(encoded), False
+        return analyse(source), False
+    except DiskError:
+        raise
     except Exception as error:  # noqa: BLE001 - whatever it was, it counts as one attempt
         log.error(
             "Study %d: analysis of image %d failed: %s", image.study_id, image.id, cause(error)

@@ -36,7 +36,8 @@ def run_worker(settings: Settings, pulse: Pulse, gpu: int) -> None:
         publish_study(store, study)
         pulse.tell_of_results()
 
-    analyse = partial(analyse_image, store, analyse=partial(analyser.analyse, draw=True))
+    pipeline = partial(analyser.analyse, draw=True, will_retry=True)
+    analyse = partial(analyse_image, store, analyse=pipeline)
     # Reports go first, so that a backlog of images delays none.
     queues = [Queue(due_studies(), publish), Queue(due_images(), analyse)]
     lanes = Lanes(store.database, pulse, queues, analyser.hardware.lanes)

@@ -10,6 +10,10 @@ class UnreadableError(Exception):
     """The file holds no picture that can be read."""
 
 
+class DiskError(UnreadableError):
+    """The fault is not the file's own, and may pass."""
+
+
 class OutOfScopeError(Exception):
     """The picture shows nothing that the models look at."""
 

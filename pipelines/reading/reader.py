@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 from pipelines.reading.dicom import read_dicom
 from pipelines.reading.dicom_file import HEADER_DAMAGE, SIGNATURE_BYTES, looks_like_dicom
-from pipelines.reading.problems import MAX_FILE_BYTES, TOO_MANY_BYTES, UnreadableError
+from pipelines.reading.problems import MAX_FILE_BYTES, TOO_MANY_BYTES, DiskError, UnreadableError
 from pipelines.reading.radiograph import Radiograph
 from pipelines.reading.raster import read_raster
 
@@ -31,8 +31,7 @@ def opened(source: Path | bytes) -> Iterator[tuple[BinaryIO, bool]]:
             file.seek(0)
             yield file, is_dicom
     except OSError as error:
-        raise UnreadableError(
-            f"the file cannot be read: {error.strerror or 'it is damaged'}"
-        ) from error
+        kind = DiskError if error.strerror else UnreadableError
+        raise kind(f"the file cannot be read: {error.strerror or 'it is damaged'}") from error
     except HEADER_DAMAGE as error:
         raise UnreadableError("the header is damaged") from error

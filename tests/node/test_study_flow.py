@@ -3,6 +3,7 @@
 import errno
 import threading
 import time
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -15,8 +16,11 @@ from sqlalchemy import update
 from node.delivering.problems import PeerError
 from node.storage import jobs, queues
 from node.storage.tables import Base, Delivery, Image, Study
+from node.working import analysing
 from node.working.analysing import MOST_ATTEMPTS, analyse_image
 from node.working.publishing import publish_study
+from pipelines.reading import dicom_file
+from pipelines.reading.problems import DiskError
 from tests.support.images import PATIENT_ID, radiograph
 from tests.support.reports import of_modality, words
 from tests.support.servers import wait_for
@@ -229,3 +233,19 @@ def test_a_peer_that_takes_only_implicit_vr_gets_its_results(node):
     assert [each.file_meta.TransferSyntaxUID for each in node.finish()] == [
         ImplicitVRLittleEndian
     ] * 3
+
+
+def test_a_disk_fault_under_a_large_image_is_not_blamed_on_it(node, analyser, monkeypatch):
+    def broken(*_, **__):
+        raise OSError(errno.EIO, "Input/output error")
+
+    node.receive(radiograph())
+    monkeypatch.setattr(analysing, "MOST_READ_AHEAD_BYTES", 0)
+    pipeline = partial(analyser.analyse, will_retry=True)
+    with monkeypatch.context() as patched:
+        patched.setattr(dicom_file, "dcmread", broken)
+        with pytest.raises(DiskError):
+            node.work(pipeline)
+    assert [(image.attempts, image.result) for image in node.rows(Image)] == [(0, None)]
+    node.let_time_pass()
+    assert "too small" in words(node.finish(pipeline)[-1])

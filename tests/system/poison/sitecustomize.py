@@ -20,7 +20,7 @@ if "--multiprocessing-fork" in sys.orig_argv:
 
         leave_cores_to_networks = warm_up
 
-        def analyse(self, encoded, draw):
+        def analyse(self, encoded, **_):
             from pipelines.analysis import Analysis
             from pipelines.results import ImageResult, Status
 
