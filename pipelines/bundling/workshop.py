@@ -4,8 +4,8 @@ import hashlib
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
-from itertools import chain, repeat
+from functools import cached_property, partial
+from itertools import chain, compress, repeat
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -31,6 +31,7 @@ from pipelines.filtering.view import View, ViewClassifier
 from pipelines.progress import Track
 from pipelines.reading.problems import OutOfScopeError, UnreadableError, UnusableError
 from pipelines.reading.reader import read
+from pipelines.side_by_side import side_by_side
 
 N = TypeVar("N", bound=Network)
 
@@ -103,14 +104,17 @@ class Workshop:
             ]
         except ValueError as error:
             raise InputError(f"In the sheet, {error}.") from error
-        chosen = [i for i in self.track(kept, "Choosing the views") if self._shows(i, recipe)]
+        tracked = self.track(kept, "Choosing the views")
+        shown = side_by_side(partial(self._shows, recipe=recipe), tracked, best_hardware().lanes)
+        chosen = list(compress(kept, list(shown)))
         if not chosen:
             raise InputError(f"No image shows what the recipe is for: {', '.join(recipe.regions)}.")
         return chosen
 
     def examples(self, images: list[LabelledImage], zoom: float = 1) -> list[Example]:
         tracked = self.track(images, "Reading images") if images else ()
-        return [replace(Example.of(image, picture_of(image)), zoom=zoom) for image in tracked]
+        read = side_by_side(lambda i: Example.of(i, picture_of(i)), tracked, best_hardware().lanes)
+        return [replace(example, zoom=zoom) for example in read]
 
     def first_network(self, kind: type[N], recipe: AnyRecipe, *arguments: Any) -> N:
         torch.manual_seed(recipe.seed)

@@ -38,10 +38,10 @@ def colour_share(values: NDArray[np.generic]) -> float:
     if values.ndim == 2:
         return 0
     step = math.ceil(max(values.shape) / THUMBNAIL_LONG_SIDE)
-    colours = values[::step, ::step].reshape(-1, 3).astype(np.float32)
-    grey = colours.mean(axis=1, keepdims=True)
-    tint = colours.mean(axis=0) / max(float(grey.mean()), 1e-6)
-    return float((np.abs(colours - grey * tint).max(axis=1) > VISIBLE_TINT * colours.max()).mean())
+    colours = np.ascontiguousarray(values[::step, ::step].reshape(-1, 3).T, np.float32)
+    grey = colours.mean(axis=0)
+    tint = colours.mean(axis=1, keepdims=True) / max(float(grey.mean()), 1e-6)
+    return float((np.abs(colours - grey * tint).max(axis=0) > VISIBLE_TINT * colours.max()).mean())
 
 
 def working_size(source: Size) -> Size:
