@@ -91,10 +91,10 @@ def test_only_old_strays_of_this_database_are_removed(node):
 
 def test_fresh_studies_go_ahead_of_old_ones_and_of_a_backlog(node, monkeypatch):
     today = {"StudyDate": f"{datetime.now():%Y%m%d}"}
-    monkeypatch.setattr(jobs, "WAVE_SECONDS", 600)
+    monkeypatch.setattr(queues, "WAVE_SECONDS", 600)
     node.receive(radiograph(PatientID="OLD"))
     node.receive(radiograph(PatientID="BACKLOG", **today))
-    monkeypatch.setattr(jobs, "WAVE_SECONDS", 300)  # Numbers the next one as a later wave.
+    monkeypatch.setattr(queues, "WAVE_SECONDS", 300)  # Numbers the next one as a later wave.
     node.receive(radiograph(PatientID="FRESH", **today))
     with jobs.claimed(node.store.database, queues.due_images()) as first:
         assert first.study_id == 3
