@@ -1,7 +1,6 @@
 """Converts a network to OpenVINO's graph, once: the user's cache folder keeps the result."""
 
 import os
-import threading
 import warnings
 from contextlib import suppress
 from pathlib import Path
@@ -24,7 +23,6 @@ SOURCES = sorted(
     for name in ("networks", "running")
     for path in Path(__file__).parents[1].glob(f"{name}/*.py")
 )
-_converting = threading.Lock()
 
 
 def cache_folder() -> Path:
@@ -60,7 +58,7 @@ def _convert(network: nn.Module) -> openvino.Model:
     channels = next(each for each in network.modules() if isinstance(each, nn.Conv2d)).in_channels
     example = torch.zeros(1, channels, 96, 96)
     # Tracing is marked as deprecated, but takes a tenth of the time of `torch.export`.
-    with _converting, warnings.catch_warnings(action="ignore"), torch.no_grad():
+    with warnings.catch_warnings(action="ignore"), torch.no_grad():
         traced = torch.jit.trace(network, example, check_trace=False)  # type: ignore[no-untyped-call]
         any_size = openvino.PartialShape([-1, channels, -1, -1])
         return openvino.convert_model(traced, example_input=example, input=[any_size])

@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -105,3 +106,11 @@ def test_bfloat16_is_used_only_where_it_is_native(monkeypatch, capability, nativ
     monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: capability)
     monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: native)
     assert best_hardware().dtype == dtype
+
+
+def test_threads_that_share_a_network_each_get_their_own_answer(cache, tiny):
+    runner, batches = Runner(tiny, FULL_PRECISION_CPU), [[each] for each in noise(300, 8, 8)]
+    with ThreadPoolExecutor(4) as threads:
+        together = list(threads.map(runner, batches))
+    assert all(map(torch.equal, together, map(runner, batches)))
+    assert not torch.equal(together[0], together[1])
