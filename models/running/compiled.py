@@ -11,7 +11,7 @@ from models.running.graphs import CORE, graph_of
 PRECISIONS = {torch.float32: "f32", torch.bfloat16: "bf16"}
 # A larger batch is no faster, and OpenVINO keeps the memory of the largest.
 MOST_PIXELS_AT_ONCE = 10 * 192**2
-# A pass uses every core anyway, and OpenVINO's own locks can cross with the GIL between threads.
+# A pass uses every core anyway, and OpenVINO's bindings have a record of deadlocks with the GIL.
 ONLY_THREAD = ThreadPoolExecutor(1, "openvino")
 
 
